@@ -1,7 +1,11 @@
 """A run's resolved settings. Free of torch, so that mistakes are reported at once."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from annotated_types import Ge, Interval
+
+Count = Annotated[int, Ge(1)]
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,11 @@ class Choice:
 @dataclass(frozen=True)
 class SamplerSettings:
     name: Literal["fast", "exact", "paper"] = "fast"
-    sweeps: int | Literal["auto"] = "auto"
-    chains: int = 1
-    batches: int | Literal["auto"] = "auto"  # count updates in a sweep
+    sweeps: Count | Literal["auto"] = "auto"
+    chains: Count = 1
+    batches: Count | Literal["auto"] = "auto"  # count updates in a sweep
     moves: bool = True  # type-level moves
-    memory_mb: int = 512  # working memory for word lattices
+    memory_mb: Count = 512  # working memory for word lattices
 
 
 @dataclass(frozen=True)
@@ -44,5 +48,5 @@ class Settings:
     sampler: SamplerSettings = field(default_factory=SamplerSettings)
     # `gold` takes the corpus's own words, and `phones` makes every phone a word.
     boundaries: Literal["learn", "gold", "phones"] = "learn"
-    seed: int = 0
+    seed: Annotated[int, Interval(ge=0, lt=2**63)] = 0
     device: str = "auto"

@@ -1,0 +1,3 @@
+# Goldwater et al. 2009: a hierarchical Dirichlet process over word pairs.
+emission: phones
+lm: dirichlet

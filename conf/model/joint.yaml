@@ -1,0 +1,3 @@
+# Elsner et al. 2016: words and vowel categories together, from formants.
+emission: gaussian
+lm: dirichlet

@@ -1,0 +1,1 @@
+# A valid Markov chain. It changes no plugin's defaults.

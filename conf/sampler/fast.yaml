@@ -1,0 +1,1 @@
+# Searches during burn-in, then samples. It changes no plugin's defaults.

@@ -1,0 +1,98 @@
+"""From a preset and a user's overrides to checked settings. Free of torch and Hydra."""
+
+import dataclasses
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+import yaml
+
+from jointseg import registry
+from jointseg.settings import Choice, SamplerSettings, Settings
+from jointseg.validation import check_keys, field_names, unknown, validate
+
+KEYS = [name for name in field_names(Settings) if name != "spelling"]  # that is `lm.spelling`
+
+Section = dict[str, Any]  # a choice as users write it: its options, and perhaps its `name`
+
+
+def configure(model: str = "joint", **overrides: Any) -> Settings:
+    """A preset's settings, with overrides.
+
+    `emission`, `lm`, `lm["spelling"]` and `sampler` each take a name, or a dictionary of options
+    with an optional "name". Replacing a preset's plugin drops the preset's options for it.
+
+        configure("joint", lm={"name": "npy", "spelling": {"order": 8}}, sampler="paper", seed=1)
+    """
+    check_keys(overrides, KEYS)
+    preset = _preset("model", model)
+    emission, lm, sampler = (
+        _override(preset.get(key), overrides.get(key)) for key in ("emission", "lm", "sampler")
+    )
+    spelling = as_section(lm.pop("spelling", None))
+
+    sampler_preset = _preset("sampler", sampler.get("name", SamplerSettings.name))
+    emission = sampler_preset.get("emissions", {}).get(emission["name"], {}) | emission
+    chosen_emission = _choose("emission", emission, "emission.")
+    chosen_lm = _choose("lm", lm, "lm.")
+    if default_spelling := chosen_lm.plugin.spelling.get(chosen_emission.plugin.reads):
+        spelling.setdefault("name", default_spelling)
+
+    sections = {
+        "model": model,
+        "emission": chosen_emission,
+        "lm": chosen_lm,
+        "spelling": _choose("spelling", spelling, "lm.spelling."),
+        "sampler": validate(SamplerSettings, sampler, "sampler."),
+    }
+    plain = {key: value for key, value in (preset | overrides).items() if key in KEYS}
+    return validate(Settings, plain | sections)
+
+
+def describe(settings: Settings) -> dict[str, Any]:
+    """Every setting as plain data, such that `configure(**describe(settings)) == settings`."""
+    return {key: getattr(settings, key) for key in KEYS} | {
+        "emission": _describe(settings.emission),
+        "lm": _describe(settings.lm) | {"spelling": _describe(settings.spelling)},
+        "sampler": dataclasses.asdict(settings.sampler),
+    }
+
+
+def preset_names(group: str) -> list[str]:
+    """The YAML files in a folder of conf/."""
+    found = (file.name for file in files("jointseg.conf").joinpath(group).iterdir())
+    return sorted(name.removesuffix(".yaml") for name in found if name.endswith(".yaml"))
+
+
+def as_section(value: Any) -> Section:
+    if isinstance(value, Mapping):
+        return dict(value)
+    return {} if value is None else {"name": str(value)}
+
+
+def _preset(group: str, name: str) -> dict[str, Any]:
+    if name not in preset_names(group):
+        raise unknown(group, str(name), preset_names(group))
+    text = files("jointseg.conf").joinpath(group).joinpath(f"{name}.yaml").read_text("utf-8")
+    return yaml.safe_load(text) or {}
+
+
+def _override(preset: Any, override: Any) -> Section:
+    base, top = as_section(preset), as_section(override)
+    if "name" in base and top.get("name", base["name"]) != base["name"]:
+        return top
+    merged = base | top
+    if "spelling" in merged:
+        merged["spelling"] = _override(base.get("spelling"), top.get("spelling"))
+    return merged
+
+
+def _choose(kind: registry.Kind, section: Section, prefix: str) -> Choice:
+    options = dict(section)
+    name = str(options.pop("name", ""))
+    plugin = registry.find(kind, name)
+    return Choice(name, plugin, validate(plugin.options, options, prefix, f"{name} option"))
+
+
+def _describe(choice: Choice) -> Section:
+    return {"name": choice.name} | dataclasses.asdict(choice.options)
