@@ -1,9 +1,47 @@
 """A corpus in memory: flat arrays over all phones, cut into utterances by offsets."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float, Int, Shaped
+
+from jointseg.errors import JointsegError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def offsets_of(lengths: Int[np.ndarray, "groups"]) -> Int[np.ndarray, "groups+1"]:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def _new_index(keep: Bool[np.ndarray, "items"]) -> Int[np.ndarray, "items"]:
+    """Where each kept item lands once the others are gone."""
+    return np.cumsum(keep) - 1
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How the input writes an utterance, so that results can be written the same way."""
+
+    between_phones: str = " "
+    between_words: str = " ;eword "
+    line_end: str = " ;eword"
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """A recipe for formants: a Gaussian for each vowel, and the symbols that draw from it."""
+
+    features: tuple[str, ...]
+    vowels: tuple[tuple[str, ...], ...]  # the first symbol of each group is its gold label
+    mean: Float[np.ndarray, "vowels features"]
+    covariance: Float[np.ndarray, "vowels features features"]
+    seed: int = 0
+    r_coloured: dict[str, str] = field(default_factory=dict)  # read as this vowel, then `r`
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,6 +51,10 @@ class Measurements:
     names: tuple[str, ...]
     phone: Int[np.ndarray, "vowels"]  # ascending positions in Corpus.phones
     values: Float[np.ndarray, "vowels features"]
+
+    def select(self, keep: Bool[np.ndarray, "phones"]) -> "Measurements":
+        rows = keep[self.phone]
+        return Measurements(self.names, _new_index(keep)[self.phone[rows]], self.values[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +75,24 @@ class Lattices:
     best_path: Int[np.ndarray, "phones"]  # the arcs that spell Corpus.phones
     times: Float[np.ndarray, "arcs 2"] | None = None  # start and end, in seconds
 
+    def select(self, keep: Bool[np.ndarray, "utterances"]) -> "Lattices":
+        sizes = np.diff(self.node_offsets)
+        nodes = np.repeat(keep, sizes)
+        arcs, new_node = nodes[self.target], _new_index(nodes)
+        return replace(
+            self,
+            node_offsets=offsets_of(sizes[keep]),
+            source=new_node[self.source[arcs]],
+            target=new_node[self.target[arcs]],
+            phone=self.phone[arcs],
+            acoustic_cost=self.acoustic_cost[arcs],
+            graph_cost=self.graph_cost[arcs],
+            best_path=_new_index(arcs)[self.best_path[arcs[self.best_path]]],
+            times=None if self.times is None else self.times[arcs],
+        )
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
     """Utterances to segment. None is empty."""
 
@@ -49,3 +107,99 @@ class Corpus:
     lattices: Lattices | None = None
     gold_word_end: Bool[np.ndarray, "phones"] | None = None
     reference: "Corpus | None" = None  # the true phones and words behind lattices
+    # Carried to the output, never modelled. Times are floats, in `start_time` and `end_time`;
+    # `speaker`, `file` and the rest are object arrays of strings.
+    columns: dict[str, Shaped[np.ndarray, "phones"]] = field(default_factory=dict)
+    notation: Notation = Notation()
+    blank_lines: Int[np.ndarray, "utterances+1"] | None = None  # before each, and after the last
+    simulation: Simulation | None = None
+    textgrid_folder: str | None = None  # where the files of columns["file"] are
+
+    @staticmethod
+    def from_text(lines: str | Iterable[str], **options: Any) -> "Corpus":
+        """One character a phone. Spaces, if any, are gold word boundaries."""
+        from jointseg.corpus import loading
+
+        return loading.from_text(lines, **options)
+
+    @staticmethod
+    def from_phones(
+        utterances: Iterable[Sequence[str] | Sequence[Sequence[str]]], **options: Any
+    ) -> "Corpus":
+        """Each utterance is a list of phones, or a list of gold words that are lists of phones."""
+        from jointseg.corpus import loading
+
+        return loading.from_phones(utterances, **options)
+
+    @staticmethod
+    def from_table(table: "pd.DataFrame", **options: Any) -> "Corpus":
+        """One row a phone, with the columns of the `table` format."""
+        from jointseg.corpus import loading
+
+        return loading.from_table(table, **options)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __repr__(self) -> str:
+        counts = {
+            "utterances": len(self),
+            "phones": len(self.phones),
+            "symbols": len(self.symbols),
+            "measured vowels": len(self.measurements.phone) if self.measurements else 0,
+            "lattice arcs": len(self.lattices.phone) if self.lattices else 0,
+            "gold words": 0 if self.gold_word_end is None else self.gold_word_end.sum(),
+        }
+        return f"Corpus({', '.join(f'{n:,} {what}' for what, n in counts.items() if n)})"
+
+    def with_formants(self) -> "Corpus":
+        """This corpus with measurements: its own, or else simulated from its recipe."""
+        from jointseg.corpus.simulation import simulate_formants
+
+        if self.measurements is not None:
+            return self
+        if self.simulation is None:
+            raise JointsegError(
+                "This model needs formants, and the corpus has none. Give measured vowels "
+                "(corpus=table, or corpus=textgrid with corpus.measurements), simulate them with "
+                "corpus.vowel_table, or choose a model of symbols, such as model=npy."
+            )
+        return simulate_formants(self, self.simulation)
+
+    def head(self, n: int) -> "Corpus":
+        """The first `n` utterances."""
+        return self if n >= len(self) else self.select(np.arange(len(self)) < n)
+
+    def select(self, keep: Bool[np.ndarray, "utterances"]) -> "Corpus":
+        """The utterances where `keep` is true, with only the symbols that they use."""
+        if not keep.any():
+            raise JointsegError("A corpus needs at least one utterance, and none was selected.")
+        lengths = np.diff(self.offsets)
+        phones = np.repeat(keep, lengths)
+        blanks = self.blank_lines
+        return replace(
+            self,
+            phones=self.phones[phones],
+            offsets=offsets_of(lengths[keep]),
+            ids=tuple(compress(self.ids, keep)),
+            measurements=self.measurements and self.measurements.select(phones),
+            lattices=self.lattices and self.lattices.select(keep),
+            gold_word_end=None if self.gold_word_end is None else self.gold_word_end[phones],
+            reference=self.reference and self.reference.select(keep),
+            columns={name: column[phones] for name, column in self.columns.items()},
+            blank_lines=None if blanks is None else blanks[np.append(keep, keep[-1])],
+        ).renamed(self.symbols)
+
+    def renamed(self, names: Sequence[str]) -> "Corpus":
+        """Call symbol i `names[i]`, merging equal names, dropping unused ones and sorting."""
+        lattices = self.lattices
+        used = np.flatnonzero(np.bincount(lattices.phone if lattices else self.phones))
+        index = {name: i for i, name in enumerate(sorted({names[i] for i in used}))}
+        recode = np.array([index.get(name, -1) for name in names], dtype=np.int64)
+        return replace(
+            self,
+            symbols=tuple(index),
+            phones=recode[self.phones],
+            lattices=lattices and replace(lattices, phone=recode[lattices.phone]),
+            vowels=None if self.vowels is None else self.vowels.intersection(index),
+        )

@@ -1,0 +1,99 @@
+"""The ways to get a corpus: by name, from files, or from Python objects."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from os import PathLike, fspath
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from jointseg.corpus.data import Corpus
+from jointseg.corpus.files import clean
+from jointseg.corpus.named import read_named
+from jointseg.corpus.options import FILE_FORMATS, NAMED_CORPORA, CorpusOptions
+from jointseg.corpus.preparation import prepare
+from jointseg.corpus.transcripts import parse_phones, parse_text
+from jointseg.errors import JointsegError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Imported on use, because each brings a library that the others do not need.
+_READERS = {
+    "text": "transcripts:read_text_format",
+    "phones": "transcripts:read_phones_format",
+    "table": "table:read_table",
+    "textgrid": "textgrid:read_textgrids",
+    "chat": "chat:read_chat",
+    "lattice": "lattices:read_lattices",
+}
+# Options that would otherwise be ignored in silence.
+_ONLY_FOR = {
+    "path": FILE_FORMATS,
+    "unit": ("phones",),
+    "tier": ("textgrid", "chat"),
+    "word_tier": ("textgrid",),
+    "pause": ("textgrid",),
+    "measurements": ("textgrid",),
+    "symbols": ("lattice",),
+    "reference": ("lattice",),
+}
+
+
+def load_corpus(name: str, path: str | PathLike[str] | None = None, **options: Any) -> Corpus:
+    """Load a named corpus, or read `path` in the format `name`. See `CorpusOptions`."""
+    settings = _settings(name, path=path, **options)
+    if name in NAMED_CORPORA:
+        return prepare(read_named(settings), settings)
+    if not settings.path:
+        raise JointsegError(f"corpus={name} reads your own data: give corpus.path.")
+    return prepare(resolve_name(f"jointseg.corpus.{_READERS[name]}")(settings), settings)
+
+
+def from_text(lines: str | Iterable[str], **options: Any) -> Corpus:
+    if not isinstance(lines, str):
+        lines = "".join(line.removesuffix("\n") + "\n" for line in lines)
+    return prepare(parse_text(clean(lines), "The text"), _settings("text", **options))
+
+
+def from_phones(
+    utterances: Iterable[Sequence[str] | Sequence[Sequence[str]]], **options: Any
+) -> Corpus:
+    def spelt(item: str | Sequence[str]) -> str:
+        return item if isinstance(item, str) else " ".join([*item, ";eword"])
+
+    if isinstance(utterances, str):
+        utterances = utterances.splitlines()
+    text = "".join(
+        (items.removesuffix("\n") if isinstance(items, str) else " ".join(map(spelt, items))) + "\n"
+        for items in utterances
+    )
+    settings = _settings("phones", **options)
+    return prepare(parse_phones(clean(text), "The list", settings.unit), settings)
+
+
+def from_table(table: "pd.DataFrame", **options: Any) -> Corpus:
+    from jointseg.corpus.sheet import Sheet
+    from jointseg.corpus.table import parse_table
+
+    settings = _settings("table", **options)
+    return prepare(parse_table(Sheet(table, "The table", "row"), settings), settings)
+
+
+def _settings(name: str, **options: Any) -> CorpusOptions:
+    if name not in NAMED_CORPORA + FILE_FORMATS:
+        raise JointsegError(
+            f"Unknown corpus '{name}'. The named ones are {', '.join(NAMED_CORPORA)}; "
+            f"the formats for corpus.path are {', '.join(FILE_FORMATS)}."
+        )
+    known = [field.name for field in fields(CorpusOptions)]
+    if unknown := sorted(set(options) - set(known)):
+        raise JointsegError(f"Unknown option corpus.{unknown[0]}. Known: {', '.join(known)}.")
+    values = {key: fspath(v) if isinstance(v, PathLike) else v for key, v in options.items()}
+    settings = CorpusOptions(name=name, **values)
+    for key, formats in _ONLY_FOR.items():
+        if name not in formats and getattr(settings, key) != getattr(CorpusOptions, key):
+            raise JointsegError(
+                f"corpus.{key} does not apply to corpus={name}. "
+                f"It is for corpus={' or '.join(formats)}."
+            )
+    return settings

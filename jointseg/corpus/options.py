@@ -1,0 +1,54 @@
+"""The `corpus.*` settings. Free of numpy, so that mistakes are reported at once."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from annotated_types import Ge, Gt, Lt, MaxLen
+
+NAMED_CORPORA = ("toy", "brent", "wsj", "wsj_letters")
+FILE_FORMATS = ("text", "phones", "table", "textgrid", "chat", "lattice")
+
+# A list, or one string with spaces or commas between its items. A command line makes 6 a number.
+Names = tuple[str | int, ...] | str | int
+
+
+@dataclass(frozen=True)
+class CorpusOptions:
+    name: str = "toy"  # one of NAMED_CORPORA or FILE_FORMATS
+    path: str | None = None
+    limit: Annotated[int, Ge(1)] | None = None  # use the first N utterances
+    speakers: Names | None = None  # keep only these
+    vowels: Names | None = None
+    unit: Literal["phone", "syllable"] = "phone"
+    stress: bool = False  # keep AH0 and AH1 apart
+    seed: Annotated[int, Ge(0)] = 0  # for whatever is simulated: toy utterances, formants, noise
+
+    # Measured vowels
+    features: Annotated[tuple[str, ...], MaxLen(64)] = ("f1", "f2")
+    measurements: str | None = None  # FAVE or new-fave output for TextGrids
+    normalize: Literal["none", "lobanov", "nearey"] = "none"  # per speaker
+    drop_outliers: bool = True
+
+    # Simulated vowels
+    vowel_table: str | None = None  # a table of measured vowels, or "hillenbrand"
+    vowel_map: dict[str, str] | str | None = None  # corpus symbol to table vowel: "a:A e:E"
+
+    # TextGrid and CHAT
+    tier: str | None = None
+    word_tier: str | None = None
+    pause: Annotated[float, Gt(0)] = 0.1  # seconds of silence that end an utterance
+
+    # Lattices
+    symbols: str | None = None
+    reference: str | None = None
+    acoustic_scale: Annotated[float, Ge(0)] = 0.5
+    graph_scale: Annotated[float, Ge(0)] = 1.0
+    beam: Annotated[float, Gt(0)] | None = None
+    noise: Annotated[float, Ge(0), Lt(1)] | None = None  # simulate lattices with this error rate
+
+
+def listed(names: Names) -> list[str]:
+    """The items of a `Names` setting."""
+    if isinstance(names, str | int):
+        return str(names).replace(",", " ").split()
+    return [str(name) for name in names]
