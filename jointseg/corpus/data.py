@@ -176,7 +176,8 @@ class Corpus:
             raise JointsegError("A corpus needs at least one utterance, and none was selected.")
         lengths = np.diff(self.offsets)
         phones = np.repeat(keep, lengths)
-        blanks = self.blank_lines
+        if (blanks := self.blank_lines) is not None:
+            blanks = np.append(blanks[:-1][keep], blanks[-1] if keep[-1] else 0)
         return replace(
             self,
             phones=self.phones[phones],
@@ -187,7 +188,7 @@ class Corpus:
             gold_word_end=None if self.gold_word_end is None else self.gold_word_end[phones],
             reference=self.reference and self.reference.select(keep),
             columns={name: column[phones] for name, column in self.columns.items()},
-            blank_lines=None if blanks is None else blanks[np.append(keep, keep[-1])],
+            blank_lines=blanks,
         ).renamed(self.symbols)
 
     def renamed(self, names: Sequence[str]) -> "Corpus":
