@@ -52,6 +52,14 @@ class Measurements:
     phone: Int[np.ndarray, "vowels"]  # ascending positions in Corpus.phones
     values: Float[np.ndarray, "vowels features"]
 
+    @staticmethod
+    def of_rows(
+        names: tuple[str, ...], rows: Float[np.ndarray, "phones features"]
+    ) -> "Measurements":
+        """From one row a phone, where the phones with any value are the vowels."""
+        measured = np.flatnonzero(~np.isnan(rows).all(axis=1))
+        return Measurements(names, measured, rows[measured])
+
     def select(self, keep: Bool[np.ndarray, "phones"]) -> "Measurements":
         rows = keep[self.phone]
         return Measurements(self.names, _new_index(keep)[self.phone[rows]], self.values[rows])
@@ -194,7 +202,7 @@ class Corpus:
     def renamed(self, names: Sequence[str]) -> "Corpus":
         """Call symbol i `names[i]`, merging equal names, dropping unused ones and sorting."""
         lattices = self.lattices
-        used = np.flatnonzero(np.bincount(lattices.phone if lattices else self.phones))
+        used = np.flatnonzero(np.bincount(lattices.phone if lattices else self.phones)).tolist()
         index = {name: i for i, name in enumerate(sorted({names[i] for i in used}))}
         recode = np.array([index.get(name, -1) for name in names], dtype=np.int64)
         return replace(

@@ -50,11 +50,17 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def read_text(path: str | Path) -> str:
+def column_name(header: object) -> str:
+    """`Word Index` is `word_index`, and `F1 (Hz)` is `f1`."""
+    name = re.sub(r"\s*[(\[][^()\[\]]*[)\]]$", "", clean(str(header)).strip())
+    return re.sub(r"[\s-]+", "_", name.strip('"')).lower()
+
+
+def read_text(path: str | Path, encoding: str = "utf-8") -> str:
     file = existing(path)
     check_size(file)
     try:
-        text = file.read_text(encoding="utf-8")
+        text = file.read_text(encoding=encoding)
     except UnicodeDecodeError as error:
         raise _not_text(file, error.object[: error.start].count(b"\n") + 1) from None
     except OSError as error:

@@ -1,18 +1,19 @@
 """The ways to get a corpus: by name, from files, or from Python objects."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
+from dataclasses import replace
 from os import PathLike, fspath
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from jointseg.corpus.data import Corpus
-from jointseg.corpus.files import clean
+from jointseg.corpus.files import clean, column_name
 from jointseg.corpus.named import read_named
 from jointseg.corpus.options import FILE_FORMATS, NAMED_CORPORA, CorpusOptions
 from jointseg.corpus.preparation import prepare
 from jointseg.corpus.transcripts import parse_phones, parse_text
 from jointseg.errors import JointsegError
+from jointseg.validation import validate
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +23,7 @@ _READERS = {
     "text": "transcripts:read_text_format",
     "phones": "transcripts:read_phones_format",
     "table": "table:read_table",
-    "textgrid": "textgrid:read_textgrids",
+    "textgrid": "textgrid_reader:read_textgrids",
     "chat": "chat:read_chat",
     "lattice": "lattices:read_lattices",
 }
@@ -85,15 +86,12 @@ def _settings(name: str, **options: Any) -> CorpusOptions:
             f"Unknown corpus '{name}'. The named ones are {', '.join(NAMED_CORPORA)}; "
             f"the formats for corpus.path are {', '.join(FILE_FORMATS)}."
         )
-    known = [field.name for field in fields(CorpusOptions)]
-    if unknown := sorted(set(options) - set(known)):
-        raise JointsegError(f"Unknown option corpus.{unknown[0]}. Known: {', '.join(known)}.")
     values = {key: fspath(v) if isinstance(v, PathLike) else v for key, v in options.items()}
-    settings = CorpusOptions(name=name, **values)
+    settings = validate(CorpusOptions, {"name": name, **values}, "corpus.")
     for key, formats in _ONLY_FOR.items():
         if name not in formats and getattr(settings, key) != getattr(CorpusOptions, key):
             raise JointsegError(
                 f"corpus.{key} does not apply to corpus={name}. "
                 f"It is for corpus={' or '.join(formats)}."
             )
-    return settings
+    return replace(settings, features=tuple(dict.fromkeys(map(column_name, settings.features))))

@@ -8,8 +8,8 @@ from annotated_types import Ge, Gt, Lt, MaxLen
 NAMED_CORPORA = ("toy", "brent", "wsj", "wsj_letters")
 FILE_FORMATS = ("text", "phones", "table", "textgrid", "chat", "lattice")
 
-# A list, or one string with spaces or commas between its items. A command line makes 6 a number.
-Names = tuple[str | int, ...] | str | int
+# A list, or one string with spaces or commas between its items.
+Names = tuple[str, ...] | str
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,4 @@ class CorpusOptions:
 
 def listed(names: Names) -> list[str]:
     """The items of a `Names` setting."""
-    if isinstance(names, str | int):
-        return str(names).replace(",", " ").split()
-    return [str(name) for name in names]
+    return names.replace(",", " ").split() if isinstance(names, str) else list(names)

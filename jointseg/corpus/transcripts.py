@@ -171,7 +171,7 @@ def _sign_of_spaced_phones(sample: str) -> str | None:
         if (position := sample.find(mark)) >= 0:
             line = sample.count("\n", 0, position) + 1
             return f"line {line} has {mark}"
-    lines = [items for line in sample.splitlines() if len(items := line.split()) > 1]
+    lines = [items for items in map(str.split, sample.splitlines()) if len(items) > 1]
     items = Counter(chain.from_iterable(lines))
     phones = sum(n for item, n in items.items() if _looks_like_one_phone(item))
     # Chinese and Japanese have many one-character words too, but far more than 150 distinct ones.

@@ -33,7 +33,7 @@ _HILLENBRAND = {
 def simulation_recipe(
     corpus: Corpus, options: CorpusOptions, r_coloured: Mapping[str, str]
 ) -> Simulation:
-    features = tuple(name.lower() for name in options.features)
+    features = options.features
     if not features:
         raise JointsegError("Simulating formants needs at least one name in corpus.features.")
     if options.vowel_table == "hillenbrand":
