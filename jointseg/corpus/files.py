@@ -47,7 +47,7 @@ def clean(text: str) -> str:
         return text
     for character in _INVISIBLE:
         text = text.replace(character, "")
-    return unicodedata.normalize("NFC", text)
+    return unicodedata.normalize("NFC", text.replace("\u00a0", " "))
 
 
 def column_name(header: object) -> str:
@@ -62,16 +62,18 @@ def read_text(path: str | Path, encoding: str = "utf-8") -> str:
     try:
         text = file.read_text(encoding=encoding)
     except UnicodeDecodeError as error:
-        raise _not_text(file, error.object[: error.start].count(b"\n") + 1) from None
+        line = error.object[: error.start].count(b"\n") + 1
+        raise _not_text(file, line, f"this is not {encoding.upper()} text") from None
     except OSError as error:
         raise JointsegError(f"Cannot read {file}: {error.strerror}. Give a text file.") from None
     if control := _CONTROL.search(text):
-        raise _not_text(file, text.count("\n", 0, control.start()) + 1)
+        line = text.count("\n", 0, control.start()) + 1
+        raise _not_text(file, line, f"it has the control character {control[0]!r}")
     return clean(text)
 
 
-def _not_text(file: Path, line: int) -> JointsegError:
+def _not_text(file: Path, line: int, cause: str) -> JointsegError:
     return JointsegError(
-        f"{file}, line {line}: this is not UTF-8 text. Save the file as plain text in UTF-8 "
+        f"{file}, line {line}: {cause}. Save the file as plain text in UTF-8 "
         '(in a spreadsheet, "CSV UTF-8").'
     )

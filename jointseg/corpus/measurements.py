@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from jaxtyping import Float
 
+from jointseg.corpus.alphabets import known_vowels
 from jointseg.corpus.data import Corpus, Measurements
 from jointseg.corpus.transcripts import intern
 from jointseg.errors import JointsegError
@@ -14,11 +15,20 @@ from jointseg.errors import JointsegError
 def with_unmeasured_vowels(corpus: Corpus, measured: Measurements) -> Measurements:
     """Add empty rows for tokens that have no label, or that of a vowel measured elsewhere.
 
-    Left as symbols, they would hand their gold labels to the learner.
+    Left as symbols, they would hand their gold labels to the learner. A consonant that is
+    measured now and then, such as a syllabic r, stays a symbol elsewhere.
     """
-    is_vowel = np.array([symbol == "" for symbol in corpus.symbols])
-    is_vowel[corpus.phones[measured.phone]] = True
-    positions = np.flatnonzero(is_vowel[corpus.phones])
+    tokens = np.bincount(corpus.phones)
+    measured_tokens = np.bincount(corpus.phones[measured.phone], minlength=len(tokens))
+    known = known_vowels([symbol for symbol in corpus.symbols if symbol]) or ()
+    is_vowel = np.array(
+        [
+            not symbol or (share > 0 if symbol in known else share >= 0.5)
+            for symbol, share in zip(corpus.symbols, measured_tokens / tokens, strict=True)
+        ]
+    )[corpus.phones]
+    is_vowel[measured.phone] = True
+    positions = np.flatnonzero(is_vowel)
     values = np.full((len(positions), len(measured.names)), np.nan)
     values[np.searchsorted(positions, measured.phone)] = measured.values
     return Measurements(measured.names, positions, values)

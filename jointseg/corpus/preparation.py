@@ -66,7 +66,8 @@ def _vowels(corpus: Corpus, options: CorpusOptions) -> frozenset[str] | None:
         return frozenset(corpus.symbols)
     labels: set[str] = set()
     if corpus.measurements is not None:
-        labels = {corpus.symbols[i] for i in np.unique(corpus.phones[corpus.measurements.phone])}
+        transcribed = np.unique(np.delete(corpus.phones, corpus.measurements.phone)).tolist()
+        labels = set(corpus.symbols) - {corpus.symbols[i] for i in transcribed}
     if options.vowels is not None:
         vowels = _given_vowels(corpus, options.vowels)
         if not vowels and not labels:

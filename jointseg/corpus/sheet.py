@@ -84,6 +84,9 @@ class Sheet:
             where = f"{self.source}, {self._row_word} {self.frame.index[row]}"
             raise JointsegError(f"{where}: {problem(row)}")
 
+    def filled_cells(self, row: int) -> int:
+        return int((self.frame.iloc[row] != "").sum())
+
     def text(self, name: str) -> Shaped[np.ndarray, "rows"]:
         """A column as strings, where `NA` is a word like any other."""
         codes, cells = self._distinct(name)

@@ -33,6 +33,11 @@ def parse_table(sheet: Sheet, options: CorpusOptions) -> Corpus:
         sheet.refuse(labels == "", lambda _: "the phone is empty, and has no measurements.")
     columns = _carried(sheet, {"utterance", "phone", "word_index", *features})
     is_first = _utterance_starts(sheet, utterance, columns)
+    if is_first[-1] and sheet.filled_cells(-1) == 1:
+        sheet.refuse(
+            np.arange(len(sheet)) == len(sheet) - 1,
+            lambda _: "this is no phone's row. Remove notes below the table.",
+        )
     return Corpus(
         symbols=symbols,
         phones=phones,
@@ -64,7 +69,17 @@ def _utterance_starts(
     sheet.refuse(utterance == "", lambda _: "utterance is empty. Fill it in on every row.")
     # Ids may start again with each speaker or recording.
     keys = [utterance, *(columns[name] for name in ("speaker", "file") if name in columns)]
-    is_first = np.any([_changes(key) for key in keys], axis=0)
+    is_first = _changes(utterance)
+    if "file" in columns:
+        is_first |= _changes(columns["file"])
+    if "speaker" in columns:
+        sheet.refuse(
+            _changes(columns["speaker"]) & ~is_first,
+            lambda row: (
+                f"the speaker changes within utterance '{utterance[row]}'. "
+                "Name the speaker on every row, and start a new utterance for a new speaker."
+            ),
+        )
     is_return = is_first.copy()
     is_return[is_first] = pd.MultiIndex.from_arrays([key[is_first] for key in keys]).duplicated()
     sheet.refuse(
