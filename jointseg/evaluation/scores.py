@@ -12,6 +12,10 @@ from jointseg.evaluation.words import found_words, gold_words
 
 def evaluate(corpus: Corpus, analysis: Analysis) -> dict[str, float]:
     """Every score that applies, as a fraction or a count. docs/scores.md defines them."""
+    if corpus.reference is not None:
+        from jointseg.evaluation.recognition import recognition_scores  # brings rapidfuzz
+
+        return recognition_scores(corpus, corpus.reference, analysis)
     scores: dict[str, float] = {}
     if corpus.gold_word_end is not None:
         found, gold = found_words(corpus, analysis), gold_words(corpus)

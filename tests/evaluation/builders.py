@@ -40,3 +40,17 @@ def analysis_of(*lines, categories=""):
         learned = Categories(size, np.zeros((count, 1)), np.ones((count, 1, 1)))
     word_end = corpus.gold_word_end
     return Analysis(symbols, phones, corpus.offsets, word_end, word_end.astype(float), learned)
+
+
+def lattice_paths(corpus, utterance):
+    """Every path through one lattice, as a list of arcs."""
+    lattices = corpus.lattices
+    start, stop = lattices.node_offsets[utterance : utterance + 2]
+
+    def paths_from(node):
+        if node == stop - 1:
+            return [[]]
+        arcs = np.flatnonzero(lattices.source == node)
+        return [[arc, *rest] for arc in arcs for rest in paths_from(lattices.target[arc])]
+
+    return paths_from(start)

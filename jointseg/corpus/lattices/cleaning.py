@@ -1,0 +1,152 @@
+"""Turns raw lattices into the form that `Lattices` promises, many at a time."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from jointseg.corpus.data import Lattices, offsets_of
+from jointseg.corpus.lattices.graph import cheapest_costs, cheapest_paths, node_depths
+from jointseg.corpus.lattices.raw import END, Arcs, Origin, RawLattice
+from jointseg.corpus.lattices.silence import Scales, remove_silence
+
+_BATCH_ARCS = 200_000  # removing silence multiplies arcs, and this bounds its memory
+_ROUNDING = 2.0**-24  # keeps the best path, whatever the order of summation
+
+
+def clean_lattices(
+    lattices: Iterable[RawLattice], scales: Scales, beam: float
+) -> tuple[Lattices, Bool[np.ndarray, "raw_lattices"]]:
+    """The lattices without silence or paths outside the beam, and which ones had a phone left."""
+    parts = [_prune(*_number_nodes(batch), scales, beam) for batch in _batches(lattices)]
+    node_counts = np.concatenate([part.node_counts for part in parts])
+    spoken = node_counts > 0
+    return _concatenate(parts, offsets_of(node_counts[spoken])), spoken
+
+
+@dataclass(frozen=True, eq=False)
+class _Nodes:
+    """A batch's nodes, numbered by lattice and then by depth."""
+
+    origins: list[Origin]
+    lattice: Int[np.ndarray, "nodes"]
+    depth: Int[np.ndarray, "nodes"]
+    starts: Int[np.ndarray, "lattices"]
+    ends: Int[np.ndarray, "lattices"]
+
+    def cost_from_start(
+        self, arcs: Arcs, cost: Float[np.ndarray, "arcs"]
+    ) -> Float[np.ndarray, "nodes"]:
+        return cheapest_costs(self.starts, arcs["source"], arcs["target"], cost, self.depth)
+
+    def cost_to_end(
+        self, arcs: Arcs, cost: Float[np.ndarray, "arcs"]
+    ) -> Float[np.ndarray, "nodes"]:
+        return cheapest_costs(self.ends, arcs["target"], arcs["source"], cost, -self.depth)
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    node_counts: Int[np.ndarray, "lattices"]
+    arcs: Arcs
+    on_best_path: Bool[np.ndarray, "arcs"]
+
+
+def _batches(lattices: Iterable[RawLattice]) -> Iterator[list[RawLattice]]:
+    batch, size = [], 0
+    for lattice in lattices:
+        batch.append(lattice)
+        size += len(lattice.arcs)
+        if size >= _BATCH_ARCS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _number_nodes(batch: list[RawLattice]) -> tuple[_Nodes, Arcs]:
+    origins = [lattice.origin for lattice in batch]
+    arcs = np.concatenate([lattice.arcs for lattice in batch])
+    owners = np.arange(len(batch))
+    arc_owner = np.repeat(owners, [len(lattice.arcs) for lattice in batch])
+
+    # A node is a pair of a lattice and one of its states.
+    owner = np.concatenate([arc_owner, arc_owner, owners, owners])
+    starts = [lattice.start for lattice in batch]
+    state = np.concatenate([arcs["source"], arcs["target"], starts, np.full(len(batch), END)])
+    pair = owner * (np.ptp(state) + 1) + state
+    _, first, node = np.unique(pair, return_index=True, return_inverse=True)
+    lattice = owner[first]
+    sections = np.cumsum([len(arcs), len(arcs), len(batch)])
+
+    source, target, _, _ = np.split(node, sections)
+    depth = node_depths(source, target, len(lattice))
+    if (depth < 0).any():
+        raise origins[lattice[depth.argmin()]].error(
+            "has a cycle. Give the recogniser's output lattices, not its grammar or decoding graph."
+        )
+    order = np.lexsort((depth, lattice))
+    arcs["source"], arcs["target"], start_nodes, end_nodes = np.split(
+        order.argsort()[node], sections
+    )
+
+    broken = np.flatnonzero(~(np.minimum(arcs["acoustic"], arcs["graph"]) > -np.inf))
+    if len(broken):
+        raise origins[arc_owner[broken[0]]].error(
+            "has a cost that is NaN or minus infinity. Decode that utterance again, or remove it."
+        )
+    possible = np.isfinite(arcs["acoustic"] + arcs["graph"])
+    return _Nodes(origins, lattice, depth[order], start_nodes, end_nodes), arcs.compress(possible)
+
+
+def _prune(nodes: _Nodes, raw_arcs: Arcs, scales: Scales, beam: float) -> _Part:
+    # Silence goes first, so that a silent best path cannot push every phone out of the beam.
+    arcs = remove_silence(raw_arcs, nodes.starts, len(nodes.depth), scales)
+    source, target, cost = arcs["source"], arcs["target"], scales.cost(arcs)
+    before, after = nodes.cost_from_start(arcs, cost), nodes.cost_to_end(arcs, cost)
+    spoken = np.isfinite(after[nodes.starts])
+    if not spoken.all():
+        _check_paths_exist(nodes, raw_arcs)
+
+    through = before[source] + cost + after[target]
+    best = after[nodes.starts][nodes.lattice[source]]
+    kept = np.isfinite(through) & (through <= best + beam + _ROUNDING)
+    on_best_path = np.zeros(len(arcs), dtype=bool)
+    on_best_path[cheapest_paths(nodes.starts[spoken], source, target, cost, after)] = True
+
+    arcs = arcs.compress(kept)
+    used = np.zeros(len(nodes.depth), dtype=bool)
+    used[arcs["source"]] = used[arcs["target"]] = True
+    number = np.cumsum(used) - 1
+    arcs["source"], arcs["target"] = number[arcs["source"]], number[arcs["target"]]
+    node_counts = np.bincount(nodes.lattice[used], minlength=len(spoken))
+    return _Part(node_counts, arcs, on_best_path[kept])
+
+
+def _check_paths_exist(nodes: _Nodes, raw_arcs: Arcs) -> None:
+    cut_off = np.isinf(nodes.cost_from_start(raw_arcs, np.zeros(len(raw_arcs)))[nodes.ends])
+    if cut_off.any():
+        raise nodes.origins[cut_off.argmax()].error(
+            "has no complete path from its start to a final state. If the file is truncated, copy "
+            "it again. Otherwise decode that utterance with a wider beam, or remove it."
+        )
+
+
+def _concatenate(parts: list[_Part], node_offsets: Int[np.ndarray, "lattices+1"]) -> Lattices:
+    def column(name: str) -> np.ndarray:
+        return np.concatenate([part.arcs[name] for part in parts])
+
+    first_nodes = np.cumsum([0, *(part.node_counts.sum() for part in parts[:-1])])
+    shift = np.repeat(first_nodes, [len(part.arcs) for part in parts])
+    times = np.stack([column("onset"), column("offset")], axis=1)
+    return Lattices(
+        node_offsets=node_offsets,
+        source=column("source") + shift,
+        target=column("target") + shift,
+        phone=column("phone"),
+        acoustic_cost=column("acoustic"),
+        graph_cost=column("graph"),
+        best_path=np.flatnonzero(np.concatenate([part.on_best_path for part in parts])),
+        times=None if np.isnan(times).any() else times,
+    )

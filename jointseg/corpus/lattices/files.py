@@ -1,0 +1,74 @@
+"""Finds lattice files and hands each to the reader for its format."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from jointseg.corpus.files import check_size, clean, existing
+from jointseg.corpus.lattices.fst import read_kaldi, read_openfst
+from jointseg.corpus.lattices.labels import Labels
+from jointseg.corpus.lattices.raw import RawLattice
+from jointseg.corpus.lattices.slf import read_slf
+from jointseg.corpus.options import CorpusOptions
+from jointseg.errors import JointsegError
+
+
+def lattice_files(options: CorpusOptions) -> list[Path]:
+    """One file, or a folder's files at any depth, in the order of their names."""
+    root = existing(str(options.path))
+    if not root.is_dir():
+        return [root]
+    others = {existing(path).resolve() for path in (options.symbols, options.reference) if path}
+    files = [
+        file
+        for file in sorted(root.rglob("*"))
+        if file.is_file()
+        and not any(part.startswith(".") for part in file.relative_to(root).parts)
+        and file.suffix.lower() not in (".syms", ".md", ".wav")
+        and file.resolve() not in others
+    ]
+    if not files:
+        raise JointsegError(f"The folder {root} holds no lattices. Check corpus.path.")
+    return files
+
+
+def read_file(path: Path, labels: Labels) -> Iterator[RawLattice]:
+    check_size(path)
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8") as file:
+            yield from _read_lines(map(clean, file), path, labels)
+    except UnicodeDecodeError:
+        raise _not_text(path) from None
+    except (EOFError, zlib.error):
+        raise JointsegError(f"{path} is truncated or damaged. Copy it again.") from None
+    except OSError as error:
+        raise JointsegError(f"Cannot read {path}: {error.strerror or error}.") from None
+
+
+def _read_lines(lines: Iterator[str], path: Path, labels: Labels) -> Iterator[RawLattice]:
+    opening = []
+    for line in lines:
+        opening.append(line)
+        if line.strip():
+            break
+    else:
+        raise JointsegError(f"{path} is empty. Decode that utterance again, or remove the file.")
+    if "\0" in line:
+        raise _not_text(path)
+    if re.match(r"\s*(#|[A-Za-z]+=)", line):
+        reader = read_slf
+    else:
+        reader = read_kaldi if len(line.split()) == 1 else read_openfst
+    return reader(chain(opening, lines), path, labels)
+
+
+def _not_text(path: Path) -> JointsegError:
+    return JointsegError(
+        f"{path} is binary, or text that is not UTF-8. Convert a Kaldi archive with "
+        "`lattice-copy ark:IN ark,t:OUT`, and an FST with `fstprint`. Unpack a tar or zip file, "
+        "and end a gzipped file's name in .gz."
+    )
