@@ -240,6 +240,8 @@ def test_a_silent_lattice_is_named(read):
         (COMPACT, {"reference": "u2 A\n"}, "no phones for lattice u1"),
         (COMPACT, {"reference": "u1 A\nu1 B\n"}, "line 2: the key u1 is there twice"),
         (COMPACT, {"reference": "u1 a b\n"}, "shares no phone"),
+        ("0 1 A A 2,5\n1\n", {}, "decimal points"),
+        ("u1\n0 1 1 2,5,0,5,\n1\n\n", {}, "decimal points"),
         ("0 1 1 2\n1\n", {}, "weights or output labels"),
         (SLF_LINKS.rpartition("J=2")[0], {}, "Lattice u1 .* 2 links, .* truncated"),
         (SLF_LINKS.replace("END=2", "END=9"), {}, r"line 9\) .* no node 9"),

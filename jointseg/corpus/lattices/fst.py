@@ -65,8 +65,10 @@ def _parse(
                 target, phone, weights = END, SILENT, row[1:]
             if not weights:
                 graph = acoustic = "0"
-            elif in_archive or "," in weights[0]:
-                graph, acoustic, *_ = weights[0].split(",")
+            elif in_archive:
+                graph, acoustic, *alignment = weights[0].split(",")
+                if len(alignment) > 1:
+                    raise ValueError
             else:
                 graph, acoustic = "0", weights[0]
             if len(weights) > 1 or not row[0].isdecimal():
@@ -78,7 +80,7 @@ def _parse(
             raise origin.error(
                 f"has a line that is neither an arc nor a final state: '{' '.join(row)[:60]}'. "
                 "If the file is truncated, copy it again. Lattices must be HTK SLF, Kaldi text "
-                "or OpenFST text.",
+                "or OpenFST text, with decimal points, and a Kaldi lattice needs its key line.",
                 line,
             ) from None
     return RawLattice(origin, arcs[0][0] if arcs else 0, np.array(arcs, dtype=ARC))
