@@ -1,0 +1,1 @@
+"""What models are made of: the plugin interfaces, and the parts that plugins share."""

@@ -1,0 +1,127 @@
+"""Type-level changes to a segmentation, each of which rewrites many tokens at once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from jaxtyping import Bool, Float, Int
+from torch import Tensor
+
+from jointseg.kernels.keys import KeyTable
+from jointseg.kernels.ragged import (
+    expand_ranges,
+    indices_of,
+    inverse_permutation,
+    offsets_from,
+    segment_count,
+    segment_max,
+    stable_order,
+    take,
+    true_indices,
+)
+from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation, Tokens
+from jointseg.model.strings import Strings
+
+
+class Occurrences:
+    """Where each of some words, or pairs of words, occurs."""
+
+    def __init__(self, token: Int[Tensor, "sites"], kinds: KeyTable) -> None:
+        self.count: Int[Tensor, "kinds"] = segment_count(kinds.index, len(kinds))
+        self.example: Int[Tensor, "kinds"] = take(token, kinds.example)
+        self._token, self._offsets = (
+            take(token, stable_order(kinds.index)),
+            offsets_from(self.count),
+        )
+
+    @staticmethod
+    def of_words(tokens: Tokens) -> "Occurrences":
+        return Occurrences(indices_of(tokens.chain), tokens.types)
+
+    def sites(
+        self, kind: Int[Tensor, "rules"]
+    ) -> tuple[Int[Tensor, "sites"], Int[Tensor, "sites"]]:
+        """For rules that each apply to one kind: every site's rule, and its first token."""
+        rule, place = expand_ranges(take(self._offsets, kind), take(self.count, kind))
+        return rule, take(self._token, place)
+
+
+@dataclass(frozen=True, eq=False)
+class Edits:
+    """Candidates that are each a set of rules. A rule turns one or two words into one or two.
+
+    Sites are sorted by candidate and then by token, and those of one candidate do not overlap.
+    """
+
+    tokens: Tokens
+    candidate_chain: Int[Tensor, "candidates"]
+    candidate: Int[Tensor, "rules"]
+    example: Int[Tensor, "rules"]  # the first token of one site
+    width: Int[Tensor, "rules"]  # how many tokens it replaces
+    spelled: Strings  # for each rule, its new phones: as many as the old ones
+    cut: Int[Tensor, "rules"]  # the length of the first new word
+    site_rule: Int[Tensor, "sites"]
+    site_token: Int[Tensor, "sites"]
+
+    @cached_property
+    def has_two_words(self) -> Bool[Tensor, "rules"]:
+        return self.cut < self.spelled.length
+
+    @cached_property
+    def new_words(self) -> Strings:
+        """Every rule's first word, then every rule's last: the same one, if it has only one."""
+        spelled, skipped = self.spelled, self.cut * self.has_two_words
+        first = torch.cat([spelled.offsets[:-1], spelled.offsets[:-1] + skipped])
+        length = torch.cat([self.cut, spelled.length - skipped])
+        return spelled.pieces(first, length, spelled.chain.repeat(2))
+
+    def compatible(self, gain: Float[Tensor, "candidates"]) -> Bool[Tensor, "candidates"]:
+        """Candidates that gain, and whose scores stay true if all of them are applied.
+
+        A candidate gives way to a better one that rewrites one of its tokens, or that removes a
+        word which it adds, or adds a word which it removes.
+        """
+        rank = inverse_permutation(gain.argsort(stable=True))
+        chosen, undecided = torch.zeros_like(gain, dtype=torch.bool), gain > 0
+        for _ in range(3):  # a loser must not block others
+            contenders = undecided | chosen
+            chosen = contenders & (self._best_rival(rank, contenders) <= rank)
+            undecided &= self._best_rival(rank, chosen) < 0
+        return chosen
+
+    def _best_rival(
+        self, rank: Int[Tensor, "candidates"], contends: Bool[Tensor, "candidates"]
+    ) -> Int[Tensor, "candidates"]:
+        rank = rank.where(contends, -1)
+        rivals = torch.full_like(rank, -1)
+        token, token_candidate, words, word_candidate = self._claims
+        best = segment_max(take(rank, token_candidate), token, len(self.tokens), -1)
+        rivals.scatter_reduce_(0, token_candidate, take(best, token), "amax")
+        removed, added = words.index.view(2, -1)
+        for mine, theirs in ((removed, added), (added, removed)):
+            best = segment_max(take(rank, word_candidate), theirs, len(words), -1)
+            rivals.scatter_reduce_(0, word_candidate, take(best, mine), "amax")
+        return rivals
+
+    @cached_property
+    def _claims(self) -> tuple[Tensor, Tensor, KeyTable, Tensor]:
+        last_token = self.site_token + take(self.width, self.site_rule) - 1
+        old = take(self.tokens.words.key, torch.cat([self.example, self.example + self.width - 1]))
+        return (
+            torch.cat([self.site_token, last_token]),
+            take(self.candidate, self.site_rule).repeat(2),
+            KeyTable(torch.cat([old, self.new_words.key])),
+            self.candidate.repeat(2),
+        )
+
+    def apply(self, segmentation: Segmentation, chosen: Bool[Tensor, "candidates"]) -> Segmentation:
+        site = true_indices(take(take(chosen, self.candidate), self.site_rule))
+        rule = take(self.site_rule, site)
+        first_phone = take(self.tokens.words.offsets, take(self.site_token, site))
+        length = take(self.spelled.length, rule)
+        which, position = expand_ranges(torch.zeros_like(length), length)
+        node = take(self.tokens.phone_node, take(first_phone, which) + position)
+        symbol = segmentation.symbol.scatter(0, node, self.spelled.select(rule).symbols)
+        mark = (position + 1 == take(take(self.cut, rule), which)).to(torch.int8) * FULL_BOUNDARY
+        mark = mark.where(position + 1 < take(length, which), take(segmentation.mark, node))
+        return Segmentation(segmentation.nodes, symbol, segmentation.mark.scatter(0, node, mark))

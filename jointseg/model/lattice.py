@@ -1,0 +1,98 @@
+"""Phone lattices for a whole corpus: what an emission hands to the sampler."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from jaxtyping import Bool, Float, Int
+from torch import Tensor
+
+from jointseg.kernels.ragged import (
+    expand_ranges,
+    indices_of,
+    offsets_from,
+    segment_count,
+    take,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """The places between phones, numbered by chain, then by utterance, then from left to right.
+
+    Every chain has its own copy of the corpus, so "utterances" counts those of all chains.
+    """
+
+    offsets: Int[Tensor, "utterances+1"]  # an utterance's first node is its start, its last its end
+    depth: Int[Tensor, "nodes"]  # phones on the longest path from the start
+    on_every_path: Bool[Tensor, "nodes"]
+    chains: int
+
+    @staticmethod
+    def in_a_row(lengths: Int[Tensor, "utterances"]) -> "Nodes":
+        """One node before each phone, and one after the last."""
+        _, depth = expand_ranges(torch.zeros_like(lengths), lengths + 1)
+        return Nodes(offsets_from(lengths + 1), depth, torch.ones_like(depth, dtype=torch.bool), 1)
+
+    def for_chains(self, chains: int) -> "Nodes":
+        offsets = offsets_from(self.offsets.diff().repeat(chains))
+        return Nodes(offsets, self.depth.repeat(chains), self.on_every_path.repeat(chains), chains)
+
+    def __len__(self) -> int:
+        return len(self.depth)
+
+    @property
+    def per_chain(self) -> int:
+        return len(self) // self.chains
+
+    @cached_property
+    def utterance(self) -> Int[Tensor, "nodes"]:
+        return expand_ranges(self.offsets[:-1], self.offsets.diff())[0]
+
+    @cached_property
+    def utterance_chain(self) -> Int[Tensor, "utterances"]:
+        return self.offsets[:-1] // self.per_chain
+
+    @cached_property
+    def longest(self) -> int:
+        return int(self.depth.max())
+
+    def copies(self, node: Int[Tensor, "items"]) -> Int[Tensor, "chains*items"]:
+        """The numbers that nodes of the first chain have in every chain."""
+        shift = torch.arange(self.chains, device=node.device) * self.per_chain
+        return (shift[:, None] + node).view(-1)
+
+
+@dataclass(frozen=True, eq=False)
+class PhoneLattice:
+    """Weighted arcs, sorted by target. An arc's source is a start, or has arcs of its own."""
+
+    first_arc: Int[Tensor, "nodes+1"]
+    source: Int[Tensor, "arcs"]
+    symbol: Int[Tensor, "arcs"]
+    log_weight: Float[Tensor, "arcs"]
+    # How likely each arc is among those into its node, by the sound alone. New words are proposed
+    # along arcs drawn from this. None if no node has a choice.
+    log_share: Float[Tensor, "arcs"] | None = None
+
+    @staticmethod
+    def from_arcs(
+        nodes: int,
+        source: Int[Tensor, "arcs"],
+        target: Int[Tensor, "arcs"],
+        symbol: Int[Tensor, "arcs"],
+        log_weight: Float[Tensor, "arcs"],
+        log_share: Float[Tensor, "arcs"] | None = None,
+    ) -> "PhoneLattice":
+        first_arc = offsets_from(segment_count(target, nodes))
+        return PhoneLattice(first_arc, source, symbol, log_weight, log_share)
+
+    @staticmethod
+    def along(symbol: Int[Tensor, "nodes"], nodes: Nodes) -> "PhoneLattice":
+        """The lattice of one path in each utterance, given its symbols (-1 off the path)."""
+        on_path = symbol >= 0
+        target = on_path.nonzero().squeeze(1)
+        latest = (indices_of(symbol) * (on_path | (nodes.depth == 0))).cummax(0).values
+        weight = torch.zeros(len(target), device=symbol.device)
+        source = take(latest, target - 1)
+        return PhoneLattice.from_arcs(len(nodes), source, target, take(symbol, target), weight)

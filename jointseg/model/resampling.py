@@ -1,0 +1,111 @@
+"""Resampling pieces: phone lattice, word lattice, forward pass, backward sample."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import torch
+from jaxtyping import Bool, Float, Int
+from torch import Tensor
+
+from jointseg.kernels.graph import Forward
+from jointseg.kernels.keys import pair_key, uniform_from
+from jointseg.kernels.ragged import (
+    indices_of,
+    sample_segments,
+    segment_max,
+    take,
+    true_indices,
+)
+from jointseg.model.batch import Batch
+from jointseg.model.interfaces import Predictor
+from jointseg.model.lattice import Nodes, PhoneLattice
+from jointseg.model.pieces import Pieces
+from jointseg.model.segmentation import Segmentation
+from jointseg.model.spans import Spans
+from jointseg.model.word_graph import Transcript, WordGraph
+
+_BYTES_PER_SPAN = 40
+_BYTES_PER_ARC = 600
+
+
+@dataclass(frozen=True, eq=False)
+class Resampler:
+    """Every random number comes from `seed` and a node, so chunking changes no draw."""
+
+    nodes: Nodes
+    lattice: PhoneLattice
+    predictor: Predictor
+    pieces: Pieces
+    seed: Int[Tensor, ""]
+    longest_word: int
+    inverse_temperature: float = 1.0
+    memory_mb: int = 512
+    best: bool = False  # find the best path instead of sampling one
+    # Arcs that must be guides, as the path that they are on and the phones of it that they are.
+    kept: tuple[Segmentation, Bool[Tensor, "phones"]] | None = None
+
+    def log_totals(self) -> Float[Tensor, "pieces"]:
+        return torch.cat([forward.log_total for *_, forward in self._forward()])
+
+    def sample(self, present: Segmentation) -> tuple[Segmentation, Float[Tensor, "pieces"]]:
+        """`present` with the pieces replaced, and the log of each piece's total weight."""
+        elsewhere = self.pieces.node_owner(len(self.nodes)) < 0
+        symbol, mark = present.symbol.where(elsewhere, -1), present.mark * elsewhere
+        totals = []
+        for spans, word_graph, forward in self._forward():
+            batch, transcript = spans.batch, Transcript(spans)
+            seeds = self._seeds(batch)
+            uniforms = [
+                self._uniform(seeds if nodes is None else take(seeds, nodes), draw=layer + 1)
+                for layer, nodes in enumerate(word_graph.state_nodes)
+            ]
+            word_graph.transcribe(forward.sample(uniforms), transcript)
+            after_start = slice(len(batch.pieces), None)
+            symbol.scatter_(0, batch.corpus_node[after_start], transcript.symbol[after_start])
+            mark.scatter_(0, batch.corpus_node[after_start], transcript.mark[after_start])
+            totals.append(forward.log_total)
+        return Segmentation(self.nodes, symbol, mark), torch.cat(totals)
+
+    def _forward(self) -> Iterator[tuple[Spans, WordGraph, Forward]]:
+        for first, stop in self._chunks():
+            pieces = self.pieces.select(indices_of(self.pieces.chain)[first:stop])
+            batch = Batch(self.nodes, self.lattice, pieces, first)
+            spans = Spans(batch, self._guides(batch), self.longest_word, reweight=not self.best)
+            word_graph = self.predictor.word_graph(spans, self.inverse_temperature)
+            yield spans, word_graph, Forward(word_graph.graph, self.best)
+
+    def _chunks(self) -> list[tuple[int, int]]:
+        first, last = self.pieces.first_node, self.pieces.last_node
+        arcs = take(self.lattice.first_arc, last + 1) - take(self.lattice.first_arc, first + 1)
+        spans = torch.minimum(last - first, arcs) * min(self.longest_word, self.nodes.longest)
+        needed = (spans * _BYTES_PER_SPAN + arcs * _BYTES_PER_ARC).cumsum(0)
+        _, sizes = (needed // (self.memory_mb << 20)).unique_consecutive(return_counts=True)
+        return list(pairwise([0, *sizes.cumsum(0).tolist()]))
+
+    def _seeds(self, batch: Batch) -> Int[Tensor, "nodes"]:
+        return pair_key(batch.owner + self.seed, batch.corpus_node)
+
+    def _uniform(self, seeds: Int[Tensor, "items"], draw: int) -> Float[Tensor, "items"]:
+        if self.best:  # ties then fall the same way in every utterance
+            return torch.full_like(seeds, 0.5, dtype=torch.float32)
+        return uniform_from(seeds + draw)
+
+    def _guides(self, batch: Batch) -> Int[Tensor, "nodes"]:
+        if not batch.has_choices:
+            return indices_of(batch.piece)
+        share = batch.log_share.exp()
+        if self.best:
+            share = share == take(segment_max(share, batch.target, len(batch), 0.0), batch.target)
+        guide = sample_segments(share, batch.first_arc, self._uniform(self._seeds(batch), draw=0))
+        if self.kept is None:
+            return guide
+        present, is_kept = self.kept
+        source = torch.full_like(present.symbol, -1)
+        source[present.tokens.phone_node[is_kept]] = present.tokens.phone_source[is_kept]
+        target = take(batch.corpus_node, batch.target)
+        arc = true_indices(
+            (take(source, target) == take(batch.corpus_node, batch.source))
+            & (take(present.symbol, target) == batch.symbol)
+        )
+        return guide.scatter_(0, take(batch.target, arc), arc)

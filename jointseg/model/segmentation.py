@@ -1,0 +1,86 @@
+"""The sampler's state, and the same state seen as a list of word tokens."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from jaxtyping import Bool, Int, Shaped
+from torch import Tensor
+
+from jointseg.kernels.keys import KeyTable, chain_key
+from jointseg.kernels.ragged import segment_sum, shifted, take, true_indices
+from jointseg.model.lattice import Nodes
+from jointseg.model.strings import Strings
+
+# The bits of a mark. A language model may use higher ones for itself.
+WORD_END = 1
+PHRASE_END = 2  # nothing but the choice of the next word crosses this boundary
+FULL_BOUNDARY = WORD_END | PHRASE_END
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    """One path through each lattice, and the boundaries on it."""
+
+    nodes: Nodes
+    symbol: Int[Tensor, "nodes"]  # of the phone that ends here; -1 at starts and off the path
+    mark: Int[Tensor, "nodes"]
+
+    @cached_property
+    def tokens(self) -> "Tokens":
+        return Tokens(self)
+
+    def where(self, keep: Bool[Tensor, "nodes"], other: "Segmentation") -> "Segmentation":
+        symbol, mark = self.symbol.where(keep, other.symbol), self.mark.where(keep, other.mark)
+        return Segmentation(self.nodes, symbol, mark)
+
+
+class Tokens:
+    """The words of all utterances of all chains, in order."""
+
+    def __init__(self, segmentation: Segmentation) -> None:
+        nodes = segmentation.nodes
+        self.nodes, self.chains = nodes, nodes.chains
+        self.phone_node: Int[Tensor, "phones"] = true_indices(segmentation.symbol >= 0)
+        phone_mark = take(segmentation.mark, self.phone_node)
+        last_phone = true_indices(phone_mark)
+        self.mark: Int[Tensor, "tokens"] = take(phone_mark, last_phone)
+        self.end_node: Int[Tensor, "tokens"] = take(self.phone_node, last_phone)
+        self.utterance: Int[Tensor, "tokens"] = take(nodes.utterance, self.end_node)
+        self.chain: Int[Tensor, "tokens"] = take(nodes.utterance_chain, self.utterance)
+        self.is_first: Bool[Tensor, "tokens"] = self.utterance != shifted(self.utterance, 1, -1)
+        self.is_last: Bool[Tensor, "tokens"] = shifted(self.is_first, -1, True)
+        length = last_phone - shifted(last_phone, 1, -1)
+        self.words = Strings(take(segmentation.symbol, self.phone_node), length, self.chain)
+
+    def __len__(self) -> int:
+        return len(self.end_node)
+
+    @cached_property
+    def start_node(self) -> Int[Tensor, "tokens"]:
+        utterance_start = take(self.nodes.offsets, self.utterance)
+        return torch.maximum(utterance_start, shifted(self.end_node, 1, 0))
+
+    @cached_property
+    def phone_source(self) -> Int[Tensor, "phones"]:
+        """The node at which each phone starts."""
+        return self.phone_node.roll(1).scatter_(0, self.words.offsets[:-1], self.start_node)
+
+    @cached_property
+    def types(self) -> KeyTable:
+        return KeyTable(self.words.key)
+
+    @cached_property
+    def edge_key(self) -> Int[Tensor, "tokens"]:
+        return chain_key(self.chain)
+
+    @cached_property
+    def previous_key(self) -> Int[Tensor, "tokens"]:
+        return torch.where(self.is_first, self.edge_key, self.words.key.roll(1))
+
+    @cached_property
+    def next_key(self) -> Int[Tensor, "tokens"]:
+        return torch.where(self.is_last, self.edge_key, self.words.key.roll(-1))
+
+    def per_chain(self, values: Shaped[Tensor, "tokens"]) -> Shaped[Tensor, "chains"]:
+        return segment_sum(values, self.chain, self.chains)

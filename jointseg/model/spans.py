@@ -1,0 +1,77 @@
+"""Where new words may lie.
+
+A lattice spells exponentially many strings, so new words are tried along one arc into each node,
+its guide. Following guides back from a node gives one string of each length. Dividing each guide's
+weight by the probability of having drawn it keeps the forward totals unbiased, and makes
+resampling a valid Gibbs step if the present words keep their arcs as guides. In a transcript
+every arc is a guide, and nothing is random.
+"""
+
+from collections.abc import Callable
+
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor
+
+from jointseg.kernels.keys import place_value
+from jointseg.kernels.ragged import expand_ranges, indices_of, take
+from jointseg.model.batch import Batch
+from jointseg.model.strings import Strings
+
+
+class Spans:
+    """Row r of each table is about the r + 1 phones that end at each node."""
+
+    def __init__(
+        self, batch: Batch, guide: Int[Tensor, "nodes"], longest: int, reweight: bool = True
+    ) -> None:
+        self.batch, self.guide = batch, guide
+        self.previous: Int[Tensor, "nodes"] = take(batch.source, guide)
+        self.symbol: Int[Tensor, "nodes"] = take(batch.symbol, guide)
+        self.code: Int[Tensor, "nodes"] = take(batch.code, guide)
+        # For each row, the nodes that are late enough to end such a span.
+        self.reach = [slice(first, None) for first in batch.time_offsets[1:-1][:longest]]
+
+        self.start: Int[Tensor, "rows nodes"] = guide.new_zeros(len(self.reach), len(batch))
+        start = indices_of(guide)
+        for row, nodes in enumerate(self.reach):
+            self.start[row, nodes] = take(self.previous, start[nodes])
+            start = self.start[row]
+
+        weight = take(batch.log_weight - batch.log_share if reweight else batch.log_weight, guide)
+        self.log_weight: Float[Tensor, "rows nodes"] = self.sums(
+            lambda _, nodes: weight[nodes], fill=-torch.inf
+        )
+
+    def __len__(self) -> int:
+        return len(self.reach)
+
+    def sums(
+        self, term: Callable[[int, slice], Tensor], fill: float = 0.0
+    ) -> Float[Tensor, "rows nodes"]:
+        """Add up the phones of each span. `term(r, nodes)` scores them as phone r of a word."""
+        table = torch.full(self.start.shape, fill, device=self.start.device)
+        for row, nodes in enumerate(self.reach):
+            earlier = take(table[row - 1], self.previous[nodes]) if row else 0.0
+            torch.add(term(row, nodes), earlier, out=table[row, nodes])
+        return table
+
+    def extend_keys(self, shorter: Int[Tensor, "nodes"]) -> Int[Tensor, "nodes"]:
+        """From the keys of strings that end at each node, those of strings one phone longer."""
+        return torch.add(self.code, take(shorter, self.previous), alpha=place_value(1))
+
+    def node_before(
+        self, phones: Int[Tensor, "items"], end: Int[Tensor, "items"] | None = None
+    ) -> Int[Tensor, "items"]:
+        """The node that lies so many phones before each end: by default, before every node."""
+        end = indices_of(self.guide) if end is None else end
+        start = take(self.start.view(-1), (phones - 1).clamp_min_(0) * len(self.guide) + end)
+        return start.where(phones > 0, end)
+
+    def phones(
+        self, end: Int[Tensor, "spans"], row: Int[Tensor, "spans"]
+    ) -> tuple[Int[Tensor, "phones"], Strings]:
+        """The nodes at which the phones of some spans end, and the strings that they spell."""
+        span, position = expand_ranges(torch.zeros_like(row), row + 1)
+        node = self.node_before(take(row, span) - position, take(end, span))
+        return node, Strings(take(self.symbol, node), row + 1, take(self.batch.chain, end))

@@ -1,0 +1,35 @@
+"""Choosing a device, and making it repeat itself."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from jointseg.errors import JointsegError
+
+
+def choose_device(name: str) -> torch.device:
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", name):
+        raise JointsegError(f"Unknown device '{name}'. Choose auto, cpu, cuda or cuda:N.")
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    device = torch.device(name)
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        found = torch.cuda.device_count() or "no"
+        raise JointsegError(f"device={name}, but PyTorch finds {found} GPU here. Use device=cpu.")
+    return device
+
+
+@contextmanager
+def reproducible(device: torch.device) -> Iterator[None]:
+    """CUDA adds floats in whatever order its threads finish, unless it is told not to."""
+    switch = device.type == "cuda" and not torch.are_deterministic_algorithms_enabled()
+    if switch:
+        torch.use_deterministic_algorithms(True, warn_only=True)
+    try:
+        with torch.inference_mode():
+            yield
+    finally:
+        if switch:
+            torch.use_deterministic_algorithms(False)

@@ -1,0 +1,73 @@
+"""Re-cutting moves: split a word, join a pair, or shift the boundary in a pair, everywhere."""
+
+import torch
+from jaxtyping import Int
+from torch import Tensor
+
+from jointseg.kernels.keys import KeyTable, pair_key
+from jointseg.kernels.ragged import expand_ranges, indices_of, shifted, take, true_indices
+from jointseg.kernels.random import Random
+from jointseg.model.edits import Edits, Occurrences
+from jointseg.model.interfaces import LanguageModel
+from jointseg.model.segmentation import Segmentation, Tokens
+
+_SHIFTS = (-2, -1, 1, 2)
+
+
+def recut(segmentation: Segmentation, lm: LanguageModel, random: Random) -> Segmentation:
+    edits = recut_edits(segmentation.tokens)
+    return edits.apply(segmentation, edits.compatible(lm.score_edits(edits)))
+
+
+def recut_edits(tokens: Tokens) -> Edits:
+    """What occurs only once is left to the utterance-level sampler."""
+    length = tokens.words.length
+    words = Occurrences.of_words(tokens)
+    repeated = true_indices(words.count > 1)
+    places = take(length, take(words.example, repeated)) - 1
+    which, split_cut = expand_ranges(torch.ones_like(places), places)
+    split_kind = take(repeated, which)
+
+    pairs = _pairs(tokens)
+    pair_kind, pair_cut = _pair_rules(tokens, pairs)
+
+    (split_rule, split_token), (pair_rule, pair_token) = (
+        words.sites(split_kind),
+        pairs.sites(pair_kind),
+    )
+    example = torch.cat([take(words.example, split_kind), take(pairs.example, pair_kind)])
+    width = torch.cat([torch.ones_like(split_kind), torch.full_like(pair_kind, 2)])
+    first_phone, chain = take(tokens.words.offsets, example), take(tokens.chain, example)
+    phones = take(tokens.words.offsets, example + width) - first_phone
+    return Edits(
+        tokens,
+        candidate_chain=chain,
+        candidate=indices_of(example),
+        example=example,
+        width=width,
+        spelled=tokens.words.pieces(first_phone, phones, chain),
+        cut=torch.cat([split_cut, pair_cut]),
+        site_rule=torch.cat([split_rule, pair_rule + len(split_kind)]),
+        site_token=torch.cat([split_token, pair_token]),
+    )
+
+
+def _pairs(tokens: Tokens) -> Occurrences:
+    key = pair_key(tokens.words.key, tokens.next_key)
+    overlaps = (key == shifted(key, 1, 0)) & ~tokens.is_first  # the second pair in "no no no"
+    token = true_indices(~tokens.is_last & ~overlaps)
+    return Occurrences(token, KeyTable(take(key, token)))
+
+
+def _pair_rules(
+    tokens: Tokens, pairs: Occurrences
+) -> tuple[Int[Tensor, "rules"], Int[Tensor, "rules"]]:
+    """Each rule's pair and new cut. A cut at the very end joins the two words."""
+    kind = true_indices(pairs.count > 1)
+    example = take(pairs.example, kind)
+    left = take(tokens.words.length, example)[:, None]
+    whole = left + take(tokens.words.length, example + 1)[:, None]
+    shifted_cut = left + left.new_tensor(_SHIFTS)
+    cut = torch.cat([whole, shifted_cut * (shifted_cut < whole)], dim=1)
+    row, column = (cut > 0).nonzero().unbind(1)
+    return take(kind, row), cut[row, column]

@@ -1,0 +1,264 @@
+"""One run: a corpus, an emission and a language model, advanced a sweep at a time."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from jointseg import registry
+from jointseg.analysis import Analysis
+from jointseg.corpus.data import Corpus
+from jointseg.errors import JointsegError
+from jointseg.evaluation.convergence import split_r_hat
+from jointseg.kernels.ragged import take, true_indices
+from jointseg.kernels.random import Random
+from jointseg.model.interfaces import Emission, LanguageModel, Move
+from jointseg.model.pieces import Pieces
+from jointseg.model.seating import Redraw
+from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation
+from jointseg.sampler import stored
+from jointseg.sampler.analysing import analyse, analyse_new_data
+from jointseg.sampler.chains import Chains
+from jointseg.sampler.cutting import cut_long_utterances, deal, given_words
+from jointseg.sampler.devices import choose_device, reproducible
+from jointseg.sampler.recut import recut
+from jointseg.sampler.schedule import PAPER_SWEEPS, Schedule
+from jointseg.sampler.updates import draw_tested, draw_uncorrected, update_exactly
+from jointseg.sampler.votes import Votes
+from jointseg.settings import Settings
+
+_INITIAL_BOUNDARY_RATE = 0.4
+# Pieces that are resampled together ignore each other's changes, which shows in a small corpus.
+_PHONES_FOR_ONE_BATCH, _MOST_BATCHES = 12_000, 4
+_PHONES_THAT_NEED_CORRECTION = 200
+_EXACT_BATCHES = 64
+
+
+class Sampler:
+    def __init__(self, corpus: Corpus, settings: Settings) -> None:
+        self.corpus, self.settings = corpus, settings
+        self.device = choose_device(settings.device)
+        options = settings.sampler
+        with reproducible(self.device):
+            emission_class = registry.load(settings.emission)
+            self.emission: Emission = emission_class(
+                settings.emission.options, corpus, options.chains, self.device
+            )
+            spelling_class = registry.load(settings.spelling)
+            spelling = spelling_class(
+                settings.spelling.options, self.emission.alphabet, options.chains
+            )
+            self.lm: LanguageModel = registry.load(settings.lm)(settings.lm.options, spelling)
+            self._check_combination()
+
+            default_sweeps = PAPER_SWEEPS if options.name == "paper" else self.lm.default_sweeps
+            self.sweeps = default_sweeps if options.sweeps == "auto" else options.sweeps
+            self.sweep = 0
+            self.schedule = Schedule(options.name, self.sweeps, settings.boundaries != "phones")
+            self.random = Random(settings.seed, self.device)
+            self.chains = Chains(self.lm, self.schedule.stage(0), self.random, options.memory_mb)
+            self._votes = Votes.none(self.emission.nodes)
+            self._acceptance: list[float] = []
+            self.chains.redraw(self._initial_segmentation())
+            self.emission.update(self.chains.segmentation, self.random)
+            self._log_joints = [self._log_joint()]  # after each sweep, from sweep 0
+
+    def _check_combination(self) -> None:
+        settings, name = self.settings, self.settings.lm.name
+        if settings.sampler.name != "fast" and not self.lm.is_correctable:
+            raise JointsegError(
+                f"sampler={settings.sampler.name} cannot serve lm={name}, whose moves have no "
+                "Metropolis-Hastings correction. Use sampler=fast."
+            )
+        if settings.boundaries == "learn":
+            return
+        if self.lm.has_phrases or self.corpus.lattices:
+            what = f"lm={name}" if self.lm.has_phrases else "lattices"
+            raise JointsegError(
+                f"model={settings.model} fixes the boundaries, which rules out {what}."
+            )
+        if settings.boundaries == "gold" and self.corpus.gold_word_end is None:
+            raise JointsegError(
+                f"model={settings.model} needs word boundaries, and the corpus has none. "
+                "Mark them (in a table, with a word_index column), or use model=joint."
+            )
+
+    def _initial_segmentation(self) -> Segmentation:
+        nodes, symbol = self.emission.nodes, self.emission.initial_symbols(self.random)
+        phone = true_indices(symbol >= 0)
+        if self.settings.boundaries == "gold":
+            ends = torch.tensor(self.corpus.gold_word_end, device=self.device).repeat(nodes.chains)
+        else:
+            rate = _INITIAL_BOUNDARY_RATE if self.settings.boundaries == "learn" else 1.0
+            ends = self.random.uniform(len(phone)) <= rate
+        mark = torch.zeros_like(symbol, dtype=torch.int8)
+        mark.index_fill_(0, torch.cat([phone[ends], nodes.offsets[1:] - 1]), FULL_BOUNDARY)
+        return Segmentation(nodes, symbol, mark)
+
+    def step(self) -> dict[str, float]:
+        """Run one sweep, and describe the best chain."""
+        with reproducible(self.device):
+            self.chains.stage = self.schedule.stage(self.sweep)
+            if self.settings.sampler.moves and self.schedule.searches(self.sweep):
+                self._search()
+            acceptance = self._resample()
+            self.emission.update(self.chains.segmentation, self.random)
+            if self.schedule.keeps(self.sweep):
+                self._votes.add(self.chains.segmentation)
+                self.emission.vote(self.chains.segmentation)
+                self._acceptance += acceptance
+            self.sweep += 1
+            self._log_joints.append(self._log_joint())
+            rate = {"acceptance_rate": float(np.mean(acceptance))} if acceptance else {}
+            return self._diagnostics() | rate
+
+    def _search(self) -> None:
+        chains = self.chains
+        moves: list[Move] = self.emission.moves(chains.stage)
+        if (
+            self.settings.boundaries == "learn"
+            and self.schedule.sampler != "paper"
+            and self.lm.recuts()
+        ):
+            moves = [recut, *moves]
+        for move in moves:
+            chains.redraw(move(chains.segmentation, self.lm, self.random))
+            self.emission.update(chains.segmentation, self.random)
+
+    def _resample(self) -> list[float]:
+        """Resample every piece once, and return the acceptance rates, if there was a test."""
+        chains, rates = self.chains, []
+        lattice = self.emission.lattice(chains.segmentation, chains.stage, self.random)
+        if self._is_corrected():
+            for pieces in self._batches(_EXACT_BATCHES):
+                rates.append(update_exactly(chains, lattice, pieces))
+            chains.reseat(Redraw(self.random, tables=False))
+            return rates
+        phones = len(self.corpus.phones)
+        for pieces in self._batches(min(_MOST_BATCHES, math.ceil(_PHONES_FOR_ONE_BATCH / phones))):
+            if self.schedule.sampler == "paper":
+                drawn, rate = draw_tested(
+                    chains, lattice, pieces.within(chains.segmentation.tokens)
+                )
+                rates.append(rate)
+            else:
+                drawn = draw_uncorrected(chains, lattice, pieces.within(chains.segmentation.tokens))
+            chains.redraw(drawn, hyperparameters=True)
+        refined = self.lm.refine(chains.segmentation, chains.stage, self.random)
+        if refined is not chains.segmentation:
+            chains.redraw(refined)
+        return rates
+
+    def _is_corrected(self) -> bool:
+        is_tiny = len(self.corpus.phones) <= _PHONES_THAT_NEED_CORRECTION and self.lm.is_correctable
+        wanted = self.schedule.sampler == "exact" or (self.schedule.sampler == "fast" and is_tiny)
+        return wanted and self.schedule.keeps(self.sweep)
+
+    def _batches(self, default: int) -> list[Pieces]:
+        segmentation, batches = self.chains.segmentation, self.settings.sampler.batches
+        if self.settings.boundaries == "learn":
+            pieces = cut_long_utterances(segmentation, self.random)
+        else:
+            pieces = given_words(segmentation)
+        return deal(pieces, default if batches == "auto" else batches, self.random)
+
+    def _log_joint(self) -> Tensor:
+        return self.lm.log_joint() + self.emission.log_likelihood(self.chains.segmentation)
+
+    @property
+    def _kept_log_joints(self) -> Tensor:
+        """By sample and chain. During the burn-in, just the latest."""
+        return torch.stack(self._log_joints[min(self.schedule.burn_in + 1, self.sweep) :])
+
+    @property
+    def _best_chain(self) -> int:
+        return int(self._kept_log_joints.mean(0).argmax())
+
+    def _diagnostics(self) -> dict[str, float]:
+        best, segmentation = self._best_chain, self.chains.segmentation
+        tokens = segmentation.tokens
+        values = {
+            "log_joint": float(self._log_joints[-1][best]),
+            "temperature": 1 / self.chains.stage.inverse_temperature,
+            "lexicon_size": int((take(tokens.chain, tokens.types.example) == best).sum()),
+        }
+        for restaurant in self.lm.restaurants():
+            if restaurant.prior.learned:
+                name, learned = f"hyperparameters/{restaurant.name}", restaurant.hyperparameters
+                values[f"{name}_strength"] = float(learned.strength[best])
+                values[f"{name}_discount"] = float(learned.discount[best])
+        return values | self.emission.diagnostics(segmentation, best)
+
+    def summary(self) -> dict[str, float]:
+        with reproducible(self.device):
+            latest, kept = self._diagnostics(), self._kept_log_joints
+        values = {name: latest[name] for name in ("log_joint", "lexicon_size")}
+        if self._acceptance:
+            values["acceptance_rate"] = float(np.mean(self._acceptance))
+        if self.settings.sampler.chains > 1 and len(kept) >= 4:
+            values["log_joint_rhat"] = split_r_hat(kept.T.cpu().numpy())
+        return values
+
+    def current(self) -> Analysis:
+        """The best chain's present sample."""
+        return self._analyse(self.chains.segmentation)
+
+    def consensus(self) -> Analysis:
+        """Boundaries by a vote of all chains' kept samples, and phones by the best chain's."""
+        if self.sweep <= self.schedule.burn_in:
+            return self.current()
+        return self._analyse(self._agreed(), self._votes.frequency)
+
+    def _agreed(self) -> Segmentation:
+        last = self.chains.segmentation
+        if self.sweep <= self.schedule.burn_in:
+            return last
+        with reproducible(self.device):
+            return self._votes.majority(self.emission.consensus(last), last.nodes)
+
+    def _analyse(self, segmentation: Segmentation, frequency: Tensor | None = None) -> Analysis:
+        with reproducible(self.device):
+            chain, has_phrases = self._best_chain, self.lm.has_phrases
+            return analyse(self.corpus, self.emission, segmentation, chain, has_phrases, frequency)
+
+    def apply(self, corpus: Corpus) -> Analysis:
+        """Segment new data with the best chain's model, which learns nothing from it."""
+        with reproducible(self.device):
+            emission = self.emission.frozen(self._agreed(), corpus)
+            longest = int(self.chains.segmentation.tokens.words.length.max())
+            memory_mb = self.settings.sampler.memory_mb
+            return analyse_new_data(corpus, emission, self.lm, self._best_chain, longest, memory_mb)
+
+    def state(self) -> dict[str, Tensor]:
+        """Everything that a sampler with the same corpus and settings needs to go on from here."""
+        segmentation = self.chains.segmentation
+        state = {
+            "symbol": segmentation.symbol.int(),
+            "mark": segmentation.mark,
+            "votes": self._votes.counts,
+            "log_joints": torch.stack(self._log_joints),
+            "acceptance": torch.tensor(self._acceptance, dtype=torch.float64, device="cpu"),
+            f"generator/{self.device.type}": self.random.generator.get_state(),
+            **stored.under("seating", stored.seating_state(self.chains.seating)),
+            **stored.under("emission", self.emission.state()),
+        }
+        return {name: value.to("cpu", copy=True).contiguous() for name, value in state.items()}
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        # Each kind of device has its own generator. On another kind, the seed's stream is used.
+        if (generator := state.get(f"generator/{self.device.type}")) is not None:
+            self.random.generator.set_state(generator)
+        with reproducible(self.device):
+            state = {name: value.to(self.device, copy=True) for name, value in state.items()}
+            self._log_joints = list(state["log_joints"])
+            self.sweep = len(self._log_joints) - 1
+            self._votes, self._acceptance = Votes(state["votes"]), state["acceptance"].tolist()
+            self.emission.restore(stored.section("emission", state))
+            self.chains.stage = self.schedule.stage(max(self.sweep - 1, 0))
+            self.chains.seating = stored.seating_from(stored.section("seating", state))
+            present = replace(
+                self.chains.segmentation, symbol=state["symbol"].long(), mark=state["mark"]
+            )
+            self.chains.move_to(present, None)

@@ -1,0 +1,90 @@
+"""Three ways to resample one batch of pieces. Each returns the share that it accepted."""
+
+import torch
+from jaxtyping import Float
+from torch import Tensor
+
+from jointseg.kernels.ragged import padded, segment_sum, take
+from jointseg.model.interfaces import Predictor
+from jointseg.model.lattice import PhoneLattice
+from jointseg.model.pieces import Pieces
+from jointseg.model.seating import Propose
+from jointseg.model.segmentation import Segmentation
+from jointseg.sampler.chains import Chains, new_word_phones
+
+# Cells whose tables an exact update redraws although their customers stay, for each phone.
+_EXTRA_CELLS = 4
+
+
+def draw_uncorrected(chains: Chains, lattice: PhoneLattice, pieces: Pieces) -> Segmentation:
+    """Every piece draws from the others' present counts, all at once."""
+    present, predictor, kept = chains.segmentation, chains.lm.predictor(pieces), None
+    if lattice.log_share is not None:
+        # A new word that always kept its guides could never change its phones.
+        half = chains.random.uniform(len(present.tokens)) < 0.5
+        kept = new_word_phones(present, pieces, predictor, among=half)
+    return chains.resampler(lattice, pieces, predictor, kept).sample(present)[0]
+
+
+def draw_tested(
+    chains: Chains, lattice: PhoneLattice, pieces: Pieces
+) -> tuple[Segmentation, float]:
+    """Elsner's update: each piece is tested for the words that it repeats within itself."""
+    present, predictor = chains.segmentation, chains.lm.predictor(pieces)
+    proposed, _ = chains.resampler(lattice, pieces, predictor).sample(present)
+
+    def log_excess(segmentation: Segmentation) -> Float[Tensor, "pieces"]:
+        _, true = predictor.log_prob(segmentation.tokens, pieces, learning=True)
+        return true - predictor.log_prob(segmentation.tokens, pieces)[1]
+
+    log_ratio = chains.stage.inverse_temperature * (log_excess(proposed) - log_excess(present))
+    accepted = chains.random.uniform(len(pieces)).log() < log_ratio
+    keep = take(padded(accepted, False), pieces.node_owner(len(present.nodes)) % (len(pieces) + 1))
+    return proposed.where(keep, present), float(accepted.float().mean())
+
+
+def update_exactly(chains: Chains, lattice: PhoneLattice, pieces: Pieces) -> float:
+    """A Metropolis-Hastings step in each chain, on the pieces' words and on the table counts.
+
+    The word lattice is only a proposal here. The forward move draws fresh guides, and the reverse
+    move guides that hold the old words, which is a particle Metropolis-Hastings step. The
+    emission's weights are in both the target and the proposal, so they cancel.
+    """
+    lm, random = chains.lm, chains.random
+    old, old_seating, old_log_joint = chains.segmentation, chains.seating, lm.log_joint()
+    salt, share = random.key(), min(0.5, _EXTRA_CELLS / old.nodes.per_chain)
+
+    def log_proposal(
+        predictor: Predictor, of: Segmentation, given: Pieces, total: Tensor
+    ) -> Tensor:
+        log_prob = predictor.log_prob(of.tokens, given)[1] - total
+        return segment_sum(log_prob.double(), pieces.chain, lm.chains)
+
+    pieces = pieces.within(old.tokens)
+    predictor = lm.predictor(pieces)
+    new, total = chains.resampler(lattice, pieces, predictor, any_length=True).sample(old)
+    forward = log_proposal(predictor, new, pieces, total)
+    chains.move_to(new, seated := Propose(old_seating, salt, share, random))
+    new_seating, new_log_joint = chains.seating, lm.log_joint()
+
+    pieces = pieces.within(new.tokens)
+    predictor = lm.predictor(pieces)
+    kept = new_word_phones(old, pieces, predictor)
+    total = chains.resampler(lattice, pieces, predictor, kept, any_length=True).log_totals()
+    reverse = log_proposal(predictor, old, pieces, total)
+    chains.move_to(old, unseated := Propose(new_seating, salt, share, random, outcome=old_seating))
+
+    log_ratio = (
+        new_log_joint - old_log_joint + reverse - forward + unseated.log_prob - seated.log_prob
+    )
+    accepted = accept(log_ratio, random.uniform(lm.chains))
+    if accepted.any():
+        chains.seating = {
+            name: new_seating[name].where(accepted, old_seating[name]) for name in new_seating
+        }
+        chains.move_to(new.where(accepted.repeat_interleave(old.nodes.per_chain), old), None)
+    return float(accepted.float().mean())
+
+
+def accept(log_ratio: Float[Tensor, "chains"], uniform: Float[Tensor, "chains"]) -> Tensor:
+    return torch.log(uniform) <= log_ratio

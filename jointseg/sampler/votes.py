@@ -1,0 +1,33 @@
+"""Boundary counts over the kept samples of all chains."""
+
+from dataclasses import dataclass
+
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor
+
+from jointseg.model.lattice import Nodes
+from jointseg.model.segmentation import PHRASE_END, WORD_END, Segmentation
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    counts: Int[Tensor, "3 chain_nodes"]  # of visits, word ends and phrase ends
+
+    @staticmethod
+    def none(nodes: Nodes) -> "Votes":
+        return Votes(nodes.depth.new_zeros((3, nodes.per_chain), dtype=torch.int32))
+
+    def add(self, sample: Segmentation) -> None:
+        events = torch.stack([sample.symbol >= 0, sample.mark > 0, sample.mark & PHRASE_END > 0])
+        self.counts.add_(events.view(3, sample.nodes.chains, -1).sum(1, dtype=torch.int32))
+
+    @property
+    def frequency(self) -> Float[Tensor, "chain_nodes"]:
+        return self.counts[1].double() / self.counts[0].clamp_min(1)
+
+    def majority(self, symbol: Int[Tensor, "nodes"], nodes: Nodes) -> Segmentation:
+        """The boundaries that more than half of the samples through each node have."""
+        word_end, phrase_end = (2 * self.counts[1:] > self.counts[0]).to(torch.int8)
+        mark = (word_end * WORD_END + phrase_end * PHRASE_END).repeat(nodes.chains)
+        return Segmentation(nodes, symbol, mark * (symbol >= 0))

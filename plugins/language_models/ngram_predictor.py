@@ -1,0 +1,262 @@
+"""The word lattice of a unigram or bigram model.
+
+A bigram is factored as P(w | u) = seen(u, w) + backoff(u) P(w). Each node keeps one sum for all
+paths that back off there, so only pairs of words that have been seen together need an edge.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from jaxtyping import Bool, Float, Int
+from torch import Tensor
+
+from jointseg.kernels.graph import Edges, Graph, Layer, Steps
+from jointseg.kernels.keys import chain_key, pair_key
+from jointseg.kernels.ragged import (
+    expand_ranges,
+    indices_of,
+    offsets_from,
+    padded,
+    segment_count,
+    segment_sum,
+    shifted,
+    sum_before_in_group,
+    take,
+    true_indices,
+)
+from jointseg.model.held_out import FOLDS, NO_FOLD, HeldOut
+from jointseg.model.interfaces import Predictor, Spelling
+from jointseg.model.lexicon import Lexicon, Matches
+from jointseg.model.pieces import Pieces
+from jointseg.model.restaurant import Restaurant, log_predictive
+from jointseg.model.segmentation import FULL_BOUNDARY, Tokens
+from jointseg.model.spans import Spans
+from jointseg.model.strings import Strings
+from jointseg.model.word_graph import Transcript, WordGraph
+from jointseg_plugins.language_models.stopping import Stopping
+
+
+@dataclass(frozen=True, eq=False)
+class NgramCounts:
+    levels: list[Restaurant]
+    dishes: Strings  # the unigram level's cells; the utterance edge is an empty string
+    dish_key: Int[Tensor, "dishes"]
+    word_dish: Int[Tensor, "words"]
+    stopping: Stopping | None
+    log_word_share: float
+
+
+class NgramPredictor(Predictor):
+    def __init__(
+        self, counts: NgramCounts, spelling: Spelling, owned: tuple[Tensor, Tensor] | None
+    ) -> None:
+        """`owned` has the top level's events that are held out, and the piece of each."""
+        self._counts, self._spelling, self._holds_out = counts, spelling, owned is not None
+        self._lexicon = Lexicon(counts.dishes)
+        event, owner = owned or (counts.dish_key[:0], counts.dish_key[:0])
+        leaving = torch.ones_like(event, dtype=torch.float32)
+        self._views: list[HeldOut] = []
+        for level in reversed(counts.levels):
+            view = HeldOut(level, take(level.cells.index, event), owner, leaving)
+            event, owner, leaving = view.cell, view.owner, view.tables
+            self._views.insert(0, view)
+        self._unigram = self._views[0]
+        spelling.hold_out(take(self._unigram.sole_owner_fold(), counts.word_dish))
+
+    def _fold(self, owner: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
+        return owner % FOLDS if self._holds_out else torch.full_like(owner, NO_FOLD)
+
+    def _dish(self, key: Tensor, chain: Tensor) -> Int[Tensor, "items"]:
+        return self._unigram.restaurant.cells.find(pair_key(chain_key(chain), key))
+
+    def _root(self, chain: Tensor, owner: Tensor) -> tuple[Tensor, Tensor]:
+        root = self._unigram.restaurant.contexts.find(chain_key(chain))
+        return self._unigram.open_and_total(root, owner)
+
+    def is_new(self, tokens: Tokens, owner: Int[Tensor, "tokens"]) -> Bool[Tensor, "tokens"]:
+        return self._unigram.mass(self._dish(tokens.words.key, tokens.chain), owner) == 0
+
+    def word_graph(self, spans: Spans, inverse_temperature: float) -> WordGraph:
+        batch, counts, closed = spans.batch, self._counts, spans.batch.closed
+        pieces, log_base = batch.pieces, self._unigram.restaurant.log_parent
+        open_mass, total = self._root(pieces.chain, batch.owner[: len(pieces)])
+        log_go_on = take(counts.stopping.log_go_on, pieces.chain) if counts.stopping else 0.0
+        log_open, log_scale = open_mass.log(), log_go_on - total.log()
+
+        def log_unigram(dish: Tensor, mass: Tensor, piece: Tensor) -> Tensor:
+            unseen = take(log_open, piece) + take(log_base, dish)
+            return torch.logaddexp(mass.log(), unseen) + take(log_scale, piece)
+
+        known = self._lexicon.match(spans, closed)
+        mass = self._unigram.mass(known.entry, take(batch.owner, known.end))
+        visible = true_indices(mass)
+        known = known.select(visible)
+        log_known = log_unigram(known.entry, take(mass, visible), take(batch.piece, known.end))
+
+        log_new = take(log_open + log_scale + counts.log_word_share, batch.piece)
+        if closed is not None:
+            log_new.masked_fill_(closed, -torch.inf)
+        weight = self._spelling.span_log_prob(spans, self._fold(batch.owner)).add_(log_new)
+        torch.add(spans.log_weight, weight, alpha=inverse_temperature, out=weight)
+        # A span that spells a known word is already an arc, with the right context after it.
+        twice = true_indices(take(known.is_guided, known.suffix))
+        row = take(counts.dishes.length, take(known.entry, twice)) - 1
+        weight.view(-1).index_fill_(0, row * len(batch) + take(known.end, twice), -torch.inf)
+
+        if counts.stopping:
+            log_stop = take(counts.stopping.log_stop_instead, pieces.chain) * pieces.ends_utterance
+            log_known = known.log_weight + inverse_temperature * log_known
+            return _unigram_graph(spans, weight, known, log_known, log_stop)
+        right = self._dish(pieces.right_key, pieces.chain)
+        right_mass = self._unigram.mass(right, batch.owner[: len(pieces)])
+        log_right = log_unigram(right, right_mass, indices_of(right))
+        log_words = torch.cat([log_known, log_right])
+        return self._bigram_graph(spans, weight, known, log_words, inverse_temperature)
+
+    def _bigram_graph(
+        self,
+        spans: Spans,
+        span_weight: Float[Tensor, "rows nodes"],
+        known: Matches,
+        log_unigram: Float[Tensor, "matches+pieces"],
+        inverse_temperature: float,
+    ) -> WordGraph:
+        """The word states are each piece's left neighbour, the matches, and its right neighbour.
+
+        All but the right neighbours arrive at a node, and all but the left ones leave from one.
+        """
+        batch, pieces, bigram = spans.batch, spans.batch.pieces, self._views[1]
+        nodes, starts, contexts = len(batch), indices_of(pieces.chain), bigram.restaurant.contexts
+        known_key = take(self._counts.dish_key, known.entry)
+        arriving_key, arrives_at = (
+            torch.cat([pieces.left_key, known_key]),
+            torch.cat([starts, known.end]),
+        )
+        leaving_key, leaves_from = (
+            torch.cat([known_key, pieces.right_key]),
+            torch.cat([known.start, batch.final]),
+        )
+        known_context = take(contexts.find(self._counts.dish_key), known.entry)
+        context = torch.cat([contexts.find(pieces.left_key), known_context])
+        owner = take(batch.owner, arrives_at)
+        log_open, log_total = (part.log_() for part in bigram.open_and_total(context, owner))
+        log_sound = torch.cat([known.log_weight, known.log_weight.new_zeros(len(pieces))])
+
+        arrivals = segment_count(arrives_at, nodes)
+        first_arrival = offsets_from(arrivals)
+        second, first = expand_ranges(take(first_arrival, leaves_from), take(arrivals, leaves_from))
+        cell = bigram.restaurant.cells.find(
+            pair_key(take(arriving_key, first), take(leaving_key, second))
+        )
+        seen = true_indices(cell < len(bigram.restaurant.cells))
+        first, second = take(first, seen), take(second, seen)
+        log_pair = bigram.mass(take(cell, seen), take(owner, first)).log_()
+        if inverse_temperature != 1:  # what the tempered sum has beyond the tempered back-off
+            unseen = take(log_open, first) + take(log_unigram, second)
+            whole = inverse_temperature * torch.logaddexp(log_pair, unseen)
+            log_pair = whole + (-torch.expm1(inverse_temperature * unseen - whole)).log()
+        log_pair += take(log_sound, second) - inverse_temperature * take(log_total, first)
+
+        states = len(arrives_at) + len(pieces)
+        origin = nodes + states
+        word_layer = Layer(
+            nodes,
+            [*take(first_arrival, starts.new_tensor(batch.time_offsets)).tolist(), states],
+            torch.cat([torch.full_like(starts, origin), leaves_from])[None],
+            torch.cat(
+                [log_sound.new_zeros(len(pieces)), log_sound + inverse_temperature * log_unigram]
+            )[None],
+            pairs := Edges(first + nodes, second + len(pieces), log_pair),
+        )
+        log_backoff = inverse_temperature * (log_open - log_total)
+        backoffs = Edges(indices_of(arrives_at) + nodes, arrives_at, log_backoff)
+        node_layer = Layer(0, batch.time_offsets, spans.start, span_weight, backoffs, True)
+
+        def transcribe(steps: list[Steps], transcript: Transcript) -> None:
+            words, at_nodes = steps
+            match = torch.cat([words.state, take(pairs.target, words.edge)]) - len(pieces)
+            transcript.add_known_words(
+                known, match[(match >= 0) & (match < len(known))], FULL_BOUNDARY
+            )
+            transcript.add_new_words(at_nodes.state, at_nodes.row, FULL_BOUNDARY)
+
+        graph = Graph([word_layer, node_layer], starts + (origin - len(pieces)))
+        return WordGraph(graph, [torch.cat([arrives_at, starts]), None], transcribe)
+
+    def log_prob(
+        self, tokens: Tokens, pieces: Pieces, learning: bool = False
+    ) -> tuple[Float[Tensor, "owned_tokens"], Float[Tensor, "pieces"]]:
+        counts, owner = self._counts, pieces.owner(tokens)
+        token = true_indices(owner >= 0)
+        words, owner = tokens.words.select(token), take(owner, token)
+        is_new = self._unigram.mass(self._dish(words.key, words.chain), owner) == 0
+        key, chain, new = words.key, words.chain, true_indices(is_new)
+        opens_piece = owner != shifted(owner, 1, -1)
+        previous = torch.where(opens_piece, take(pieces.left_key, owner), key.roll(1))
+        after_new = shifted(is_new, 1, False) & ~opens_piece
+        spelled = self._spelling.log_prob(words.select(new), self._fold(take(owner, new)))
+        if not counts.stopping:  # each piece also predicts its right neighbour
+            last = true_indices(shifted(opens_piece, -1, True))
+            previous, after_new = (
+                torch.cat([previous, key[last]]),
+                torch.cat([after_new, is_new[last]]),
+            )
+            key = torch.cat([key, take(pieces.right_key, owner[last])])
+            chain, owner = torch.cat([chain, chain[last]]), torch.cat([owner, owner[last]])
+
+        def earlier(counted: Tensor, *keys: Tensor) -> Tensor | float:
+            """How many counted events of the same piece and with the same keys came before."""
+            if not learning:
+                return 0.0
+            group = owner
+            for each in keys:
+                group = pair_key(group, each)
+            return sum_before_in_group(counted.long(), group)
+
+        reaches_unigram = every = torch.ones_like(owner)
+        if not counts.stopping:
+            bigram = self._views[1]
+            cell, context = bigram.restaurant.find(previous * ~after_new, key)
+            pair_mass = bigram.mass(cell, owner) + earlier(every, previous, key)
+            pair_open, pair_total = bigram.open_and_total(context, owner)
+            pair_total += earlier(every, previous)
+            reaches_unigram = pair_mass == 0
+
+        dish = self._dish(key, chain)
+        log_base = take(padded(self._unigram.restaurant.log_parent, 0.0), dish)
+        log_base.scatter_(0, new, spelled + counts.log_word_share)
+        open_mass, total = self._root(chain, owner)
+        mass = self._unigram.mass(dish, owner) + earlier(reaches_unigram, key)
+        log_prob = log_predictive(mass, open_mass, total + earlier(reaches_unigram), log_base)
+        if counts.stopping:
+            log_stop = take(counts.stopping.log_stop_instead, pieces.chain) * pieces.ends_utterance
+            whole = log_stop.scatter_add_(
+                0, owner, log_prob + take(counts.stopping.log_go_on, chain)
+            )
+        else:
+            log_prob = log_predictive(pair_mass, pair_open, pair_total, log_prob)
+            whole = segment_sum(log_prob, owner, len(pieces))
+        return log_prob[: len(token)], whole
+
+
+def _unigram_graph(
+    spans: Spans,
+    span_weight: Float[Tensor, "rows nodes"],
+    known: Matches,
+    known_weight: Float[Tensor, "matches"],
+    log_stop: Float[Tensor, "pieces"],
+) -> WordGraph:
+    batch, starts = spans.batch, indices_of(log_stop)
+    edges = Edges(
+        torch.cat([torch.full_like(starts, len(batch)), known.start]),
+        torch.cat([starts, known.end]),
+        torch.cat([log_stop, known_weight]),
+    )
+
+    def transcribe(steps: list[Steps], transcript: Transcript) -> None:
+        match = steps[0].edge - len(starts)
+        transcript.add_known_words(known, match[match >= 0], FULL_BOUNDARY)
+        transcript.add_new_words(steps[0].state, steps[0].row, FULL_BOUNDARY)
+
+    layer = Layer(0, batch.time_offsets, spans.start, span_weight, edges, rows_are_lengths=True)
+    return WordGraph(Graph([layer], batch.final), [None], transcribe)
