@@ -1,0 +1,49 @@
+"""Discover words and vowel categories in unsegmented speech transcripts.
+
+Names load on first use, so that the command line can answer before torch is imported.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from jointseg.errors import JointsegError
+
+if TYPE_CHECKING:
+    from jointseg.api import fit, load, resume
+    from jointseg.configuration import configure
+    from jointseg.corpus import Corpus, load_corpus
+    from jointseg.evaluation import compare
+    from jointseg.result import Result
+
+__all__ = [
+    "Corpus",
+    "JointsegError",
+    "Result",
+    "compare",
+    "configure",
+    "fit",
+    "load",
+    "load_corpus",
+    "resume",
+]
+
+_MODULES = {
+    "Corpus": "corpus",
+    "Result": "result",
+    "compare": "evaluation",
+    "configure": "configuration",
+    "fit": "api",
+    "load": "api",
+    "load_corpus": "corpus",
+    "resume": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -6,6 +6,7 @@ from importlib.resources import files
 from typing import Any
 
 import yaml
+from pydantic_core import to_jsonable_python
 
 from jointseg import registry
 from jointseg.settings import Choice, SamplerSettings, Settings
@@ -33,8 +34,8 @@ def configure(model: str = "joint", **overrides: Any) -> Settings:
 
     sampler_preset = _preset("sampler", sampler.get("name", SamplerSettings.name))
     emission = sampler_preset.get("emissions", {}).get(emission["name"], {}) | emission
-    chosen_emission = _choose("emission", emission, "emission.")
-    chosen_lm = _choose("lm", lm, "lm.")
+    chosen_emission = choose("emission", emission, "emission.")
+    chosen_lm = choose("lm", lm, "lm.")
     if default_spelling := chosen_lm.plugin.spelling.get(chosen_emission.plugin.reads):
         spelling.setdefault("name", default_spelling)
 
@@ -42,7 +43,7 @@ def configure(model: str = "joint", **overrides: Any) -> Settings:
         "model": model,
         "emission": chosen_emission,
         "lm": chosen_lm,
-        "spelling": _choose("spelling", spelling, "lm.spelling."),
+        "spelling": choose("spelling", spelling, "lm.spelling."),
         "sampler": validate(SamplerSettings, sampler, "sampler."),
     }
     plain = {key: value for key, value in (preset | overrides).items() if key in KEYS}
@@ -56,6 +57,12 @@ def describe(settings: Settings) -> dict[str, Any]:
         "lm": _describe(settings.lm) | {"spelling": _describe(settings.spelling)},
         "sampler": dataclasses.asdict(settings.sampler),
     }
+
+
+def as_yaml(settings: Settings, source: Mapping[str, Any]) -> str:
+    """The resolved config of a run whose corpus has the options `source`."""
+    config = ({"corpus": dict(source)} if source else {}) | describe(settings)
+    return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
 
 
 def preset_names(group: str) -> list[str]:
@@ -87,7 +94,8 @@ def _override(preset: Any, override: Any) -> Section:
     return merged
 
 
-def _choose(kind: registry.Kind, section: Section, prefix: str) -> Choice:
+def choose(kind: registry.Kind, section: Section, prefix: str) -> Choice:
+    """The plugin that a section names, with its options checked."""
     options = dict(section)
     name = str(options.pop("name", ""))
     plugin = registry.find(kind, name)
@@ -95,4 +103,4 @@ def _choose(kind: registry.Kind, section: Section, prefix: str) -> Choice:
 
 
 def _describe(choice: Choice) -> Section:
-    return {"name": choice.name} | dataclasses.asdict(choice.options)
+    return {"name": choice.name} | to_jsonable_python(choice.options)

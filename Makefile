@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup run test lint lock
+
+setup: .venv/installed
+
+# The lock is a constraints file, so pip adds what this platform's torch needs.
+.venv/installed: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable ".[dev]"
+	touch $@
+
+# make run ARGS="model=npy corpus=brent"
+run: setup
+	$(BIN)/python -m jointseg $(ARGS)
+
+test: setup
+	$(BIN)/python -m pytest $(ARGS)
+
+# mypy names a package after its folder, so it sees plugins/ through a link with the installed name.
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build && ln -sfn ../plugins build/jointseg_plugins
+	$(BIN)/mypy jointseg build/jointseg_plugins
+
+# Pins what .venv holds. A local label such as +cpu names a build that PyPI lacks.
+lock:
+	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements.lock

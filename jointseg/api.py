@@ -1,0 +1,59 @@
+"""Fit, resume and load runs. The command line is a thin layer over these."""
+
+from typing import TYPE_CHECKING, Any
+
+from jointseg import checkpoint, inputs
+from jointseg.errors import JointsegError
+from jointseg.folders import PathLike, as_path, is_finished, unused
+from jointseg.result import Result
+from jointseg.training import train
+
+if TYPE_CHECKING:
+    from jointseg.inputs import CorpusLike
+
+
+def fit(
+    corpus: "CorpusLike",
+    model: str | None = None,
+    *,
+    out: PathLike | None = None,
+    progress: bool = True,
+    tensorboard: bool = True,
+    **overrides: Any,
+) -> Result:
+    """Learns the words, and perhaps the vowel categories, of a corpus.
+
+    `corpus` is a Corpus, a name such as "toy", or a dictionary of `corpus.*` options. `model` is a
+    preset: by default "joint" where there are formants, and otherwise "npy". `overrides` are those
+    of `configure`. With `out`, the run writes its output folder as it goes, and can be resumed.
+    """
+    folder = None if out is None else unused(out)
+    data, source = inputs.read(corpus)
+    settings = inputs.settings_for(data, source, model, overrides)
+    run = checkpoint.Run(inputs.as_read_by(settings, data), settings, source)
+    return train(run, folder, resuming=False, progress=progress, tensorboard=tensorboard)
+
+
+def resume(
+    folder: PathLike, *, device: str | None = None, progress: bool = True, tensorboard: bool = True
+) -> Result:
+    """Continues a stopped run from its last checkpoint. A finished run is only loaded."""
+    path = as_path(folder)
+    if is_finished(path):
+        return load(path, device=device)
+    run = checkpoint.read_run(path, device)
+    return train(run, path, resuming=True, progress=progress, tensorboard=tensorboard)
+
+
+def load(folder: PathLike, *, device: str | None = None) -> Result:
+    """A finished run. `device` is where its model will segment new data."""
+    path = as_path(folder)
+    run = checkpoint.read_run(path, device)
+    if not is_finished(path):
+        raise JointsegError(f"The run in {path} is not finished. Finish it with resume={path}.")
+    return Result(
+        run,
+        checkpoint.read_analysis(path),
+        checkpoint.read_metrics(path),
+        checkpoint.read_state(path),
+    )

@@ -1,0 +1,41 @@
+"""The command line. Each command imports only what it needs, so mistakes get a quick answer."""
+
+import atexit
+import gc
+import sys
+from importlib.resources import files
+
+from jointseg.errors import JointsegError
+from jointseg.interrupts import Interrupted
+
+
+def main(arguments: list[str] | None = None) -> None:
+    atexit.register(gc.freeze)  # spares the half second of collecting torch's objects at exit
+    try:
+        _dispatch(sys.argv[1:] if arguments is None else arguments)
+    except (JointsegError, OSError) as error:
+        print(f"jointseg: {error}", file=sys.stderr)
+        sys.exit(1)
+    except Interrupted as stop:
+        print(f"{stop}\nContinue with resume={stop.folder}", file=sys.stderr)
+        sys.exit(128 + stop.signal_number)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    match arguments:
+        case ["score", *rest]:
+            from jointseg.cli.score import score
+
+            score(rest)
+        case ["plugins", *_]:
+            from jointseg.cli.plugins import list_plugins
+
+            list_plugins()
+        case _ if {"-h", "--help"} & set(arguments):
+            print(files(__name__).joinpath("help.txt").read_text("utf-8"), end="")
+        case _:
+            from jointseg.cli.launch import launch
+
+            launch(arguments)

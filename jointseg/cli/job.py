@@ -1,0 +1,107 @@
+"""One run, from a composed config to calls of the Python API."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+import jointseg
+from jointseg import configuration, inputs
+from jointseg.errors import JointsegError
+from jointseg.folders import as_path, unused
+from jointseg.validation import check_keys, field_names, validate
+
+if TYPE_CHECKING:
+    from jointseg.result import Result
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keys that say what to do and where, as against those that set the model."""
+
+    out: str | None = None
+    resume: str | None = None
+    apply: str | None = None
+    progress: bool = True
+    tensorboard: bool = True
+    dry_run: bool = False
+
+
+def run(config: DictConfig) -> None:
+    options, settings = split(plain(config))
+    if options.dry_run:
+        print(resolved(settings))
+        return
+    folder = as_path(options.resume or options.out or new_folder())
+    result = execute(options, settings, folder)
+
+    from jointseg.cli.display import show_result
+
+    show_result(result, folder, options.tensorboard)
+
+
+def new_folder() -> Path:
+    return Path("outputs", f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(2)}")
+
+
+def plain(*layers: DictConfig | dict[str, Any]) -> dict[str, Any]:
+    """Configs merged into plain data, with their interpolations resolved."""
+    try:
+        return cast(dict[str, Any], OmegaConf.to_container(OmegaConf.merge(*layers), resolve=True))
+    except OmegaConfBaseException as error:
+        raise JointsegError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
+
+
+def split(values: dict[str, Any]) -> tuple[Options, dict[str, Any]]:
+    """The job's options, and the keys that remain for the corpus and the model."""
+    values = dict(values)
+    own = field_names(Options)
+    check_keys(values, ["corpus", *configuration.KEYS, *own])
+    options = validate(Options, {key: values.pop(key) for key in own if key in values})
+    if options.resume:
+        misplaced = [key for key in ("out", "apply") if getattr(options, key)]
+        _refuse([*values, *misplaced], "resume continues a run as it was set up", {"device"})
+    elif options.apply:
+        _refuse(list(values), "apply keeps the model as it was fitted", {"device", "corpus"})
+        if "corpus" not in values:
+            raise JointsegError("apply needs new data: give corpus=FORMAT and corpus.path=FILE.")
+    return options, values
+
+
+def execute(options: Options, settings: dict[str, Any], folder: Path) -> "Result":
+    reporting: dict[str, Any] = {"progress": options.progress, "tensorboard": options.tensorboard}
+    if options.resume:
+        return jointseg.resume(folder, device=settings.get("device"), **reporting)
+    corpus, model, overrides = _checked(settings)
+    if not options.apply:
+        return jointseg.fit(corpus, model, out=folder, **reporting, **overrides)
+    unused(folder)
+    result = jointseg.load(options.apply, device=settings.get("device")).segment(settings["corpus"])
+    result.save(folder, tensorboard=options.tensorboard)
+    return result
+
+
+def resolved(settings: dict[str, Any]) -> str:
+    """Every setting that a run would use. The corpus is read, since some defaults follow it."""
+    corpus, model, overrides = _checked(settings)
+    data, source = inputs.read(corpus)
+    return configuration.as_yaml(inputs.settings_for(data, source, model, overrides), source)
+
+
+def _checked(settings: dict[str, Any]) -> tuple[dict[str, Any], str | None, dict[str, Any]]:
+    overrides = dict(settings)
+    corpus = inputs.corpus_options(overrides.pop("corpus", {}))
+    preset = configuration.as_section(overrides.pop("model", None))
+    model = preset.pop("name", None)
+    check_keys(preset, [], "model.")
+    inputs.check_settings(model, overrides)
+    return corpus, model, overrides
+
+
+def _refuse(keys: list[str], reason: str, allowed: set[str]) -> None:
+    if extra := [key for key in keys if key not in allowed]:
+        raise JointsegError(f"{reason}: leave out {', '.join(extra)}.")

@@ -1,0 +1,168 @@
+"""A multirun: each job leaves a record, and the records end in one table.
+
+Launchers run jobs in other processes or on other machines, so everything passes through files.
+"""
+
+import json
+import re
+import shlex
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, cast
+
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig, OmegaConf
+
+from jointseg.cli import arguments, job
+from jointseg.configuration import as_section
+from jointseg.errors import JointsegError
+from jointseg.folders import CHECKPOINT, as_path, is_finished, unused, write_atomically
+from jointseg.validation import unknown
+
+_COMMAND = "study.json"
+_RECORDS = "jobs"
+# A resumed study may change these, since they do not say which runs it holds.
+_FREE_KEYS = ("device", "progress", "tensorboard")
+
+
+def is_resumed(values: dict[str, str]) -> bool:
+    return "resume" in values and (as_path(values["resume"]) / _COMMAND).exists()
+
+
+@contextmanager
+def conducted(values: dict[str, str]) -> Iterator[list[str]]:
+    """Prepares a study's folder, yields Hydra's overrides, and reports once the jobs have run."""
+    values = dict(values)
+    out, resume = values.pop("out", None), values.pop("resume", None)
+    if out and resume:
+        raise JointsegError("resume continues a study in its own folder: leave out out.")
+    dry_run = values.get("dry_run", "").lower() == "true"
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch) if dry_run else as_path(resume or out or job.new_folder())
+        command = {
+            key: value
+            for key, value in values.items()
+            if key not in _FREE_KEYS and not arguments.is_hydras(key)
+        }
+        if resume and not dry_run:
+            _check_same(folder, command)
+        else:
+            _begin(folder, command)
+        sweep_folder = f"hydra.sweep.dir={arguments.quote(str(folder.resolve()))}"
+        try:
+            yield [*arguments.to_overrides(values, sweep=True), sweep_folder]
+        except KeyboardInterrupt:
+            print(f"Stopped. Repeat the command with resume={folder} for out.", file=sys.stderr)
+            raise SystemExit(130) from None
+        records = [json.loads(path.read_bytes()) for path in sorted(folder.glob(f"{_RECORDS}/*"))]
+        if not dry_run:
+            _report(folder, [record for record in records if "metrics" in record])
+        _raise_failures(records)
+
+
+def run_job(config: DictConfig) -> None:
+    """One job of a study. Its failure is recorded, and does not stop the others."""
+    hydra_config = HydraConfig.get()
+    study = Path(hydra_config.sweep.dir)
+    number, keys = f"{int(hydra_config.job.num):04d}", _flat_keys(config)
+    parts = [keys[key] for key in ("condition", "model", "corpus") if key in keys]
+    name = re.sub(r"[^\w-]", "", "_".join(map(str, [number, *parts, f"seed{keys.get('seed', 0)}"])))
+    record: dict[str, Any] = {"run": name, "keys": keys}
+    try:
+        record |= _outcome(config, study / name)
+    except (JointsegError, OSError) as error:
+        record["error"] = str(error)
+    except Exception as error:  # a bug, or no memory left
+        traceback.print_exc()
+        record["error"] = f"{type(error).__name__}: {error}"
+    write_atomically(study / _RECORDS / f"{number}.json", json.dumps(record).encode())
+
+
+def _outcome(config: DictConfig, folder: Path) -> dict[str, Any]:
+    values = cast(dict[str, Any], OmegaConf.to_container(config))
+    conditions, name = values.pop("conditions", {}), values.pop("condition", None)
+    if name is not None and name not in conditions:
+        raise unknown("condition", str(name), conditions)
+    condition = conditions.get(name, {})
+    if as_section(values.get("model")).get("name") in condition.pop("skip", []):
+        return {}
+    options, settings = job.split(job.plain(condition, values))
+    if options.dry_run:
+        print(f"# {folder.name}\n{job.resolved(settings)}")
+        return {}
+    # The folder was unused when the study began, so a run in it is this job's own.
+    if (folder / CHECKPOINT).exists() and (is_finished(folder) or not options.apply):
+        options = replace(options, resume=str(folder))
+    metrics = job.execute(replace(options, progress=False), settings, folder).metrics
+    print(f"{folder.name}: {metrics['seconds']:.1f} s on {metrics['device']}", flush=True)
+    return {"metrics": metrics, "tensorboard": options.tensorboard}
+
+
+def _flat_keys(config: DictConfig) -> dict[str, Any]:
+    """The job's keys as a user would type them."""
+
+    def leaves(node: Any, key: str) -> Iterator[tuple[str, Any]]:
+        if isinstance(node, dict):
+            for name, child in node.items():
+                yield from leaves(child, key if name == "name" else f"{key}.{name}")
+        elif not key.startswith(".conditions"):
+            yield key[1:], node
+
+    return dict(leaves(OmegaConf.to_container(config), ""))
+
+
+def _begin(folder: Path, command: dict[str, str]) -> None:
+    if any(unused(folder).glob(f"*/{CHECKPOINT}")):
+        raise JointsegError(
+            f"{folder} already holds runs. Choose another `out`, or continue a stopped study by "
+            f"repeating its command with resume={folder} in place of out."
+        )
+    (folder / _RECORDS).mkdir(parents=True, exist_ok=True)
+    if (folder / _COMMAND).exists():  # a study whose every job failed may be tried again
+        for record in folder.glob(f"{_RECORDS}/*.json"):
+            record.unlink()
+    write_atomically(folder / _COMMAND, json.dumps(command).encode())
+
+
+def _check_same(folder: Path, command: dict[str, str]) -> None:
+    """The stored command is compared and never run, since Hydra's overrides can name code."""
+    if not (folder / _COMMAND).exists():
+        raise JointsegError(f"{folder} holds no study. To resume a single run, leave out -m.")
+    stored = json.loads((folder / _COMMAND).read_bytes())
+    if list(stored.items()) != list(command.items()):
+        typed = shlex.join(f"{key}={value}" for key, value in (stored | {"resume": folder}).items())
+        raise JointsegError(
+            f"A study resumes with its own settings:\npython -m jointseg -m {typed}"
+        )
+
+
+def _report(folder: Path, records: list[dict[str, Any]]) -> None:
+    if not records:
+        return
+    from jointseg.cli.display import show_folder, show_table
+    from jointseg.report.study import Study
+
+    study = Study(records)
+    tensorboard = all(record["tensorboard"] for record in records)
+    study.write(folder, tensorboard)
+    show_table(*study.headline(), names=len(study.factors))
+    show_folder(folder, tensorboard)
+
+
+def _raise_failures(records: list[dict[str, Any]]) -> None:
+    runs_by_error: dict[str, list[str]] = {}
+    for record in records:
+        if "error" in record:
+            runs_by_error.setdefault(record["error"], []).append(record["run"])
+    if runs_by_error:
+        failed = sum(map(len, runs_by_error.values()))
+        causes = "".join(
+            f"\n{runs[0]}{f' and {len(runs) - 1} more' if runs[1:] else ''}: {error}"
+            for error, runs in runs_by_error.items()
+        )
+        raise JointsegError(f"{failed} of the study's runs failed.{causes}")

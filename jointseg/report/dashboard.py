@@ -1,0 +1,72 @@
+"""What TensorBoard shows of a run. The dear parts are logged only as often as time allows."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from jointseg.analysis import Analysis
+from jointseg.corpus.data import Corpus
+from jointseg.evaluation import evaluate
+from jointseg.report.events import Events
+from jointseg.report.excerpts import sample_lines
+from jointseg.report.tables import Tables
+from jointseg.report.throttle import Throttle
+
+RESULT_PREFIX = "result/"
+
+_TOP = 30
+
+
+class Dashboard:
+    def __init__(self, folder: Path, corpus: Corpus, first_sweep: int = 1) -> None:
+        self._corpus = corpus
+        self._events = Events(folder)
+        self._events.forget_from(first_sweep)
+        self._scores = Throttle(share=0.03)
+        self._text = Throttle(share=0.01)
+        self._figures = Throttle(share=0.03, min_seconds=2.0, start_due=False)
+
+    def close(self) -> None:
+        self._events.close()
+
+    def log_sweep(
+        self, sweep: int, diagnostics: dict[str, float], current: Callable[[], Analysis]
+    ) -> None:
+        tagged = {key if "/" in key else f"sampler/{key}": v for key, v in diagnostics.items()}
+        self._events.scalars(tagged, sweep)
+        self._scores.offer(lambda: self._log_scores(evaluate(self._corpus, current()), sweep))
+        self._text.offer(lambda: self._log_text(current(), sweep))
+        self._figures.offer(lambda: self._log_figures(draw(self._corpus, current()), sweep))
+
+    def log_result(
+        self, analysis: Analysis, metrics: dict[str, Any], figures: dict[str, bytes]
+    ) -> None:
+        # One step on, so that the consensus does not hide the last sample.
+        step = metrics["sweeps"] + 1
+        self._events.scalars({RESULT_PREFIX + key: value for key, value in metrics.items()}, step)
+        self._log_text(analysis, step)
+        self._log_figures(figures, step)
+
+    def _log_scores(self, scores: dict[str, float], step: int) -> None:
+        self._events.scalars({f"scores/{key}": value for key, value in scores.items()}, step)
+
+    def _log_text(self, analysis: Analysis, step: int) -> None:
+        self._events.text("segmentation", sample_lines(self._corpus, analysis, 15), step)
+        tables = Tables(self._corpus, analysis)
+        for tag, table in {"top_words": tables.lexicon(), "top_phrases": tables.phrases()}.items():
+            if table is not None:
+                rows = zip(*(column[:_TOP] for column in table.values()), strict=True)
+                self._events.text(tag, (f"{count:>7,}  {text}" for text, count in rows), step)
+
+    def _log_figures(self, figures: dict[str, bytes], step: int) -> None:
+        for name, content in figures.items():
+            self._events.png(f"vowels/{name}", content, step)
+
+
+def draw(corpus: Corpus, analysis: Analysis) -> dict[str, bytes]:
+    """A run's figures as PNG files. Without vowels there are none, and matplotlib never loads."""
+    if analysis.categories is None:
+        return {}
+    from jointseg.report.figures import vowel_figures
+
+    return vowel_figures(corpus, analysis)

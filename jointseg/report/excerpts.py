@@ -1,0 +1,66 @@
+"""The few scores and lines that stand for a result, on a terminal, in a notebook or in a study."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from jointseg.analysis import Analysis
+from jointseg.corpus.data import Corpus
+
+# The prefix of each precision, recall and F, and its name for readers.
+SCORE_GROUPS = {
+    "token": "word tokens",
+    "word": "words by spelling",
+    "boundary_noedge": "boundaries",
+    "type": "lexicon",
+    "vowel": "vowel pairs",
+    "lexical": "lexical pairs",
+}
+SCORE_PARTS = ("precision", "recall", "fscore")
+SCORE_HEADINGS = ("precision", "recall", "F")
+
+_LINE_PHONES = 60
+
+
+def score_rows(metrics: Mapping[str, Any]) -> list[list[str]]:
+    """A name, then precision, recall and F in percent, for each score that a result has."""
+    return [
+        [name, *(percent(metrics.get(f"{prefix}_{part}")) for part in SCORE_PARTS)]
+        for prefix, name in SCORE_GROUPS.items()
+        if f"{prefix}_fscore" in metrics
+    ]
+
+
+def facts(metrics: Mapping[str, Any]) -> list[str]:
+    """The other figures worth a glance, in words."""
+    templates = {
+        "phone_error_rate": "phone error {:.1%}",
+        "best_path_error_rate": "best path's {:.1%}",
+        "oracle_error_rate": "oracle's {:.1%}",
+        "lexicon_size": "{:,.0f} word types",
+        "vowel_categories": "{:.0f} vowel categories",
+        "log_joint": "log joint {:,.0f}",
+        "log_prob": "log probability {:,.1f}",
+        "log_joint_rhat": "split R-hat {:.2f}",
+        "acceptance_rate": "acceptance {:.1%}",
+    }
+    return [text.format(metrics[key]) for key, text in templates.items() if metrics.get(key)]
+
+
+def percent(fraction: float | None) -> str:
+    return "-" if fraction is None else f"{100 * fraction:.1f}"
+
+
+def sample_lines(corpus: Corpus, analysis: Analysis, count: int) -> list[str]:
+    """Utterances from all over the corpus, as `/D 6/ /b U k/`, with long ones cut short."""
+    lines = []
+    for utterance in range(0, len(corpus), max(len(corpus) // count, 1))[:count]:
+        start, end = analysis.offsets[utterance : utterance + 2]
+        shown = slice(start, min(end, start + _LINE_PHONES))
+        text = "/" + "".join(
+            analysis.symbols[phone] + ("/ /" if word_end else " ")
+            for phone, word_end in zip(
+                analysis.phones[shown], analysis.word_end[shown], strict=True
+            )
+        )
+        lines.append(text.removesuffix(" /") if shown.stop == end else f"{text}...")
+    return lines

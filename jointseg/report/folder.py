@@ -1,0 +1,66 @@
+"""Writes a finished run's output folder."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from jointseg import evaluation
+from jointseg.analysis import Analysis
+from jointseg.checkpoint import Run, write_analysis
+from jointseg.configuration import as_yaml
+from jointseg.corpus.data import Corpus
+from jointseg.corpus.notation import segmented_lines
+from jointseg.folders import METRICS, TABLES, write_atomically
+from jointseg.report.dashboard import Dashboard, draw
+from jointseg.report.spreadsheet import write_csv
+from jointseg.report.tables import Table, Tables
+
+
+def write_config(folder: Path, run: Run) -> None:
+    (folder / "config.yaml").write_text(as_yaml(run.settings, run.source), encoding="utf-8")
+
+
+def write_result(
+    folder: Path,
+    corpus: Corpus,
+    analysis: Analysis,
+    metrics: dict[str, Any],
+    dashboard: Dashboard | None,
+) -> None:
+    write_analysis(folder, analysis)
+    lines = "\n".join([*segmented_lines(corpus, analysis), ""])
+    (folder / "segmented.txt").write_text(lines, encoding="utf-8", newline="\n")
+
+    tables = Tables(corpus, analysis)
+    for name in TABLES:
+        if (table := getattr(tables, name)()) is not None:
+            write_csv(folder / f"{name}.csv", table)
+    for name, table in _error_tables(corpus, analysis, metrics).items():
+        (folder / "errors").mkdir(exist_ok=True)
+        write_csv(folder / "errors" / f"{name}.csv", table)
+
+    figures = draw(corpus, analysis)
+    for name, content in figures.items():
+        (folder / "figures").mkdir(exist_ok=True)
+        (folder / "figures" / f"{name}.png").write_bytes(content)
+    if corpus.columns:
+        from jointseg.corpus.textgrid import write_textgrids
+
+        write_textgrids(corpus, analysis, folder / "textgrids")
+    if dashboard is not None:
+        dashboard.log_result(analysis, metrics, figures)
+    write_atomically(folder / METRICS, f"{json.dumps(metrics, indent=2)}\n".encode())
+
+
+def _error_tables(corpus: Corpus, analysis: Analysis, metrics: dict[str, Any]) -> dict[str, Table]:
+    """The error analyses that the gold permits and that found something."""
+    analyses: list[Any] = []
+    if corpus.gold_word_end is not None and corpus.lattices is None:
+        analyses += [evaluation.over_segmentations, evaluation.under_segmentations]
+    if "lexical_fscore" in metrics:
+        analyses += [evaluation.duplicate_entries, evaluation.wrong_vowel_words]
+    return {
+        analyse.__name__: dict(zip(rows[0]._fields, zip(*rows, strict=True), strict=True))
+        for analyse in analyses
+        if (rows := analyse(corpus, analysis))
+    }

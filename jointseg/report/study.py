@@ -1,0 +1,100 @@
+"""Many runs as one table of means and spreads, a curve, and TensorBoard's HParams."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from tensorboard.plugins.hparams import summary_v2 as hparams
+
+from jointseg.report.dashboard import RESULT_PREFIX
+from jointseg.report.events import Events
+from jointseg.report.spreadsheet import write_csv
+
+_REPLICATES = ("seed", "corpus.seed")
+# A metric's heading, its factor and its format.
+_HEADLINE = {
+    "token_fscore": ("token F", 100, ".1f"),
+    "boundary_noedge_fscore": ("boundary F", 100, ".1f"),
+    "type_fscore": ("lexicon F", 100, ".1f"),
+    "vowel_fscore": ("vowel F", 100, ".1f"),
+    "vowel_categories": ("categories", 1, ".1f"),
+    "word_fscore": ("word F", 100, ".1f"),
+    "phone_error_rate": ("phone error", 100, ".1f"),
+    "log_joint": ("log joint", 1, ",.0f"),
+    "log_prob": ("log probability", 1, ",.1f"),
+    "seconds": ("seconds", 1, ".1f"),
+}
+
+
+class Study:
+    """Each record has its `run` folder's name, its `keys` and its `metrics`."""
+
+    def __init__(self, records: list[dict[str, Any]]) -> None:
+        self._names = [record["run"] for record in records]
+        every_key = dict.fromkeys(key for record in records for key in record["keys"])
+        keys = {key: _uniform([r["keys"].get(key) for r in records]) for key in every_key}
+        self._varied = {key: values for key, values in keys.items() if len(set(values)) > 1}
+        self.factors = [key for key in self._varied if key not in _REPLICATES]
+
+        metrics = pd.DataFrame([record["metrics"] for record in records])
+        self._metrics = metrics.drop(columns="device").astype(float).dropna(axis=1, how="all")
+        self._shown = [metric for metric in _HEADLINE if metric in self._metrics]
+        self._runs = pd.DataFrame({"run": self._names, **self._varied}).join(self._metrics)
+        self._summary = self._summarise()
+
+    def headline(self) -> tuple[list[str], list[list[str]]]:
+        """The headings and rows of the table for the terminal."""
+        headings = [*self.factors, "runs", *(_HEADLINE[metric][0] for metric in self._shown)]
+        return headings, [
+            [*(row[key] for key in [*self.factors, "runs"]), *(_cell(row, m) for m in self._shown)]
+            for row in self._summary.to_dict("records")
+        ]
+
+    def write(self, folder: Path, tensorboard: bool) -> None:
+        for name, frame in {"runs": self._runs, "summary": self._summary}.items():
+            write_csv(folder / f"{name}.csv", {key: frame[key].to_numpy() for key in frame})
+        numeric = [key for key in self.factors if not isinstance(self._varied[key][0], str)]
+        if numeric:
+            from jointseg.report.figures import curves
+
+            along = max(numeric, key=lambda key: len(set(self._varied[key])))
+            lines = [key for key in self.factors if key != along]
+            (folder / "curves.png").write_bytes(curves(self._summary, along, lines, self._shown))
+        if tensorboard:
+            self._write_hparams(folder)
+
+    def _summarise(self) -> pd.DataFrame:
+        by = [self._runs[key] for key in self.factors] or [[0] * len(self._runs)]
+        groups = self._metrics.groupby(by, sort=False)
+        summary = groups.agg(["mean", "std"]).rename(columns={"std": "sd"}, level=1)
+        summary.columns = summary.columns.map("_".join)
+        summary = pd.concat([groups.size().rename("runs"), summary], axis=1)
+        return summary.reset_index(drop=not self.factors)
+
+    def _write_hparams(self, folder: Path) -> None:
+        varied = self._varied or {"run": self._names}
+        columns = [
+            hparams.HParam(key, hparams.Discrete(set(values))) for key, values in varied.items()
+        ]
+        metrics = [hparams.Metric(RESULT_PREFIX + key, display_name=key) for key in self._shown]
+        with closing(Events(folder)) as events:
+            events.summary(hparams.hparams_config_pb(columns, metrics))
+        for index, name in enumerate(self._names):
+            with closing(Events(folder / name)) as events:
+                row = {key: values[index] for key, values in varied.items()}
+                events.summary(hparams.hparams_pb(row, trial_id=name))
+
+
+def _uniform(values: list[Any]) -> list[Any]:
+    """A column of one type, as HParams needs: whole numbers, real numbers or text."""
+    types = {type(value) for value in values}
+    if types == {int}:
+        return values
+    return [float(value) if types <= {int, float} else str(value) for value in values]
+
+
+def _cell(row: dict[Any, Any], metric: str) -> str:
+    _, factor, form = _HEADLINE[metric]
+    known = (row[f"{metric}_{statistic}"] for statistic in ("mean", "sd"))
+    return " ± ".join(f"{factor * value:{form}}" for value in known if pd.notna(value)) or "-"

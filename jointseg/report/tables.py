@@ -1,0 +1,163 @@
+"""An analysis as tables: the CSV files of a run, and the DataFrames of a result."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations_with_replacement, pairwise
+from typing import Any
+
+import numpy as np
+from jaxtyping import Int
+
+from jointseg.analysis import Analysis
+from jointseg.corpus.data import Corpus
+
+Table = dict[str, Sequence[Any] | np.ndarray]  # columns, by name
+
+_TIMES = ("start_time", "end_time")
+
+
+class Tables:
+    """Each table is a method, which returns None where the analysis has no such thing."""
+
+    def __init__(self, corpus: Corpus, analysis: Analysis) -> None:
+        self._corpus, self._analysis = corpus, analysis
+        self._ids = np.array(corpus.ids, dtype=object)
+        self._utterance = np.repeat(np.arange(len(corpus)), np.diff(analysis.offsets))
+        self._position = np.arange(len(analysis.phones)) - analysis.offsets[self._utterance]
+        self._last = np.flatnonzero(analysis.word_end)  # each word's last phone
+        self._first = np.concatenate([[0], self._last[:-1] + 1])
+        self._words = _spell(analysis)
+
+    def words(self) -> Table:
+        table: Table = {
+            "utterance": self._ids[self._utterance[self._first]],
+            "start": self._position[self._first],
+            "end": self._position[self._last] + 1,
+            "word": self._words,
+        }
+        if self._analysis.word_log_prob is not None:
+            table["log_prob"] = self._analysis.word_log_prob
+        if self._analysis.phrase_end is not None:
+            phrase_end = self._analysis.phrase_end
+            before = np.cumsum(phrase_end) - phrase_end
+            utterance_start = self._first - self._position[self._first]
+            table["phrase"] = before[self._first] - before[utterance_start]
+        return _joined(table, self._carried_by_span(self._first, self._last))
+
+    def lexicon(self) -> Table:
+        return _by_frequency("word", self._words)
+
+    def utterances(self) -> Table | None:
+        if self._analysis.utterance_log_prob is None:
+            return None
+        offsets = self._analysis.offsets
+        table: Table = {
+            "utterance": self._ids,
+            "words": self._word_runs(offsets[1:] - 1),
+            "phones": np.diff(offsets),
+            "log_prob": self._analysis.utterance_log_prob,
+        }
+        return _joined(table, self._carried_by_span(offsets[:-1], offsets[1:] - 1))
+
+    def boundaries(self) -> Table:
+        following = np.flatnonzero(self._position)  # the phone after each inner gap
+        frequency = self._analysis.boundary_frequency[following - 1]
+        return self._located(following) | {"frequency": frequency.astype(float).round(4)}
+
+    def vowels(self) -> Table | None:
+        measured, analysis = self._corpus.measurements, self._analysis
+        if measured is None or analysis.categories is None:
+            return None
+        category = np.array(analysis.symbols, dtype=object)[analysis.phones[measured.phone]]
+        table = self._located(measured.phone) | {"category": category}
+        table = _joined(table, dict(zip(measured.names, measured.values.T, strict=True)))
+        return _joined(table, self._carried_by_phone(measured.phone))
+
+    def categories(self) -> Table | None:
+        measured, categories = self._corpus.measurements, self._analysis.categories
+        if measured is None or categories is None:
+            return None
+        features = list(enumerate(measured.names))
+        return {
+            "category": self._analysis.symbols[-len(categories.size) :],
+            "size": categories.size,
+            **{f"mean_{name}": categories.mean[:, i] for i, name in features},
+            **{
+                f"cov_{row}_{column}": categories.covariance[:, i, j]
+                for (i, row), (j, column) in combinations_with_replacement(features, 2)
+            },
+        }
+
+    def phones(self) -> Table | None:
+        """Only where there is more to say of a phone than `segmented.txt` does."""
+        if not self._corpus.columns and self._corpus.lattices is None:
+            return None
+        every = np.arange(len(self._analysis.phones))
+        names = np.array([f"/{name}/" for name in self._analysis.symbols], dtype=object)
+        table = self._located(every) | {"phone": names[self._analysis.phones]}
+        return _joined(table, self._carried_by_phone(every))
+
+    def phrases(self) -> Table | None:
+        if self._analysis.phrase_end is None:
+            return None
+        phrases = self._word_runs(np.flatnonzero(self._analysis.phrase_end))
+        return _by_frequency("phrase", phrases)
+
+    def _located(self, phones: Int[np.ndarray, "rows"]) -> Table:
+        return {"utterance": self._ids[self._utterance[phones]], "position": self._position[phones]}
+
+    def _word_runs(self, last_phones: Int[np.ndarray, "runs"]) -> list[str]:
+        """The words of consecutive stretches, as `/D 6/ /b U k/`."""
+        ends = (np.searchsorted(self._last, last_phones) + 1).tolist()
+        return [" ".join(self._words[start:end]) for start, end in pairwise([0, *ends])]
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        """The input's columns, with one row for each phone of the analysis."""
+        lattices = self._corpus.lattices
+        if lattices is None:
+            return self._corpus.columns
+        # The chosen path is not the best path, so only what holds for a whole utterance carries.
+        first = self._corpus.offsets[self._utterance]
+        columns = {name: column[first] for name, column in self._per_utterance().items()}
+        if lattices.times is not None:
+            columns |= zip(_TIMES, lattices.times[self._analysis.arcs].T, strict=True)
+        return columns
+
+    def _per_utterance(self) -> dict[str, np.ndarray]:
+        """The speaker, and the other columns that never change within an utterance."""
+        offsets = self._corpus.offsets
+        first = np.repeat(offsets[:-1], np.diff(offsets))
+        return {
+            name: column
+            for name, column in self._corpus.columns.items()
+            if name == "speaker" or (name not in _TIMES and (column == column[first]).all())
+        }
+
+    def _carried_by_phone(self, phones: Int[np.ndarray, "rows"]) -> Table:
+        return {name: column[phones] for name, column in self._columns().items()}
+
+    def _carried_by_span(
+        self, first: Int[np.ndarray, "rows"], last: Int[np.ndarray, "rows"]
+    ) -> Table:
+        carried = {*self._per_utterance(), *_TIMES}
+        return {
+            name: column[last if name == "end_time" else first]
+            for name, column in self._columns().items()
+            if name in carried
+        }
+
+
+def _spell(analysis: Analysis) -> list[str]:
+    """Every word token, as `/b U k/`. The slashes keep `@` or `=` from starting a formula."""
+    pieces = np.array([[f"{name} ", f"{name}/\n/"] for name in analysis.symbols], dtype=object)
+    text = "/" + "".join(pieces[analysis.phones, analysis.word_end.astype(np.int8)].tolist())
+    return text.split("\n")[:-1]
+
+
+def _by_frequency(name: str, tokens: list[str]) -> Table:
+    types, counts = zip(*Counter(tokens).most_common(), strict=True)
+    return {name: types, "count": np.array(counts)}
+
+
+def _joined(ours: Table, theirs: Table) -> Table:
+    return ours | {f"input_{key}" if key in ours else key: rows for key, rows in theirs.items()}

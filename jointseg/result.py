@@ -1,0 +1,159 @@
+"""What a run found, as tables and scores, with the model that found it."""
+
+import html
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from jointseg import checkpoint, inputs
+from jointseg.analysis import Analysis
+from jointseg.checkpoint import Run, State
+from jointseg.configuration import as_section
+from jointseg.corpus.data import Corpus
+from jointseg.corpus.notation import segmented_lines
+from jointseg.errors import JointsegError
+from jointseg.folders import PathLike, unused
+from jointseg.inference import Inference, metrics_of
+from jointseg.report import excerpts
+from jointseg.report.dashboard import Dashboard
+from jointseg.report.folder import write_config, write_result
+from jointseg.report.tables import Tables
+from jointseg.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from jointseg.inputs import CorpusLike
+
+# New data must be read into the same units as the training data.
+_INHERITED_OPTIONS = ("unit", "stress", "features", "normalize")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """The tables are DataFrames with the columns of the CSV files, or None where none applies."""
+
+    run: Run
+    analysis: Analysis
+    metrics: dict[str, Any]
+    state: State | None = None  # the model; a baseline has none, nor does segmented new data
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.run.corpus
+
+    @property
+    def settings(self) -> Settings:
+        return self.run.settings
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The segmentation in the input's own notation."""
+        return segmented_lines(self.corpus, self.analysis)
+
+    @cached_property
+    def words(self) -> "pd.DataFrame":
+        return self._frame("words")
+
+    @cached_property
+    def lexicon(self) -> "pd.DataFrame":
+        return self._frame("lexicon")
+
+    @cached_property
+    def boundaries(self) -> "pd.DataFrame":
+        return self._frame("boundaries")
+
+    @cached_property
+    def utterances(self) -> "pd.DataFrame | None":
+        return self._frame("utterances")
+
+    @cached_property
+    def vowels(self) -> "pd.DataFrame | None":
+        return self._frame("vowels")
+
+    @cached_property
+    def categories(self) -> "pd.DataFrame | None":
+        return self._frame("categories")
+
+    @cached_property
+    def phones(self) -> "pd.DataFrame | None":
+        return self._frame("phones")
+
+    @cached_property
+    def phrases(self) -> "pd.DataFrame | None":
+        return self._frame("phrases")
+
+    def save(self, out: PathLike, *, tensorboard: bool = True) -> None:
+        """Writes the output folder, which `jointseg.load` reads back."""
+        folder = unused(out)
+        checkpoint.create(folder, self.run)
+        write_config(folder, self.run)
+        if self.state is not None:
+            checkpoint.write_state(folder, self.state)
+        if not tensorboard:
+            write_result(folder, self.corpus, self.analysis, self.metrics, None)
+            return
+        with closing(Dashboard(folder, self.corpus)) as dashboard:
+            write_result(folder, self.corpus, self.analysis, self.metrics, dashboard)
+
+    def segment(self, corpus: "CorpusLike") -> "Result":
+        """Segments new data with the model frozen, and scores its words and utterances."""
+        if self.state is None:
+            raise JointsegError(
+                "This result holds no model: it comes from a baseline, or from applying one. "
+                "Use the run that fitted the model."
+            )
+        if isinstance(corpus, str | Mapping):
+            trained = self.run.source
+            inherited = {key: trained[key] for key in _INHERITED_OPTIONS if key in trained}
+            corpus = inherited | as_section(corpus)
+        data, source = inputs.read(corpus)
+        data = inputs.as_read_by(self.settings, data)
+
+        sampler = self._inference.sampler
+        started = time.perf_counter()
+        analysis = sampler.apply(data)
+        seconds = time.perf_counter() - started
+        summary = {"log_joint": self.metrics["log_joint"]}
+        if analysis.utterance_log_prob is not None:
+            summary["log_prob"] = float(analysis.utterance_log_prob.sum())
+        device = str(sampler.device)
+        metrics = metrics_of(data, analysis, summary, sweeps=0, seconds=seconds, device=device)
+        return Result(Run(data, self.settings, source), analysis, metrics)
+
+    def __repr__(self) -> str:
+        scores = [f"{name} F {fscore}" for name, *_, fscore in excerpts.score_rows(self.metrics)]
+        parts = [self._title, *scores, *excerpts.facts(self.metrics)]
+        return f"<Result of {', '.join(parts)}>"
+
+    def _repr_html_(self) -> str:
+        import pandas as pd
+
+        rows = excerpts.score_rows(self.metrics)
+        scores = pd.DataFrame(rows, columns=["", *excerpts.SCORE_HEADINGS])
+        lines = "\n".join(excerpts.sample_lines(self.corpus, self.analysis, 5))
+        return (
+            f"<p><b>{html.escape(self._title)}</b>: {', '.join(excerpts.facts(self.metrics))}</p>"
+            f"{scores.to_html(index=False) if rows else ''}<pre>{html.escape(lines)}</pre>"
+        )
+
+    @property
+    def _title(self) -> str:
+        return f"{self.settings.model} on {len(self.corpus):,} utterances"
+
+    @cached_property
+    def _inference(self) -> Inference:
+        return Inference(self.run, self.state)
+
+    @cached_property
+    def _tables(self) -> Tables:
+        return Tables(self.corpus, self.analysis)
+
+    def _frame(self, name: str) -> Any:
+        import pandas as pd
+
+        table = getattr(self._tables, name)()
+        return None if table is None else pd.DataFrame(table)

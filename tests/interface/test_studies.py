@@ -1,0 +1,72 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.plugins.hparams import metadata
+
+
+def test_a_study_ends_in_means_and_spreads(cli):
+    outcome = cli("-m", "model=random,tp", "corpus.limit=20,40", "seed=range(2)", "out=s")
+    runs, summary = pd.read_csv("s/runs.csv"), pd.read_csv("s/summary.csv")
+    assert summary.iloc[:, :3].to_numpy().tolist() == [
+        [model, limit, 2] for model in ("random", "tp") for limit in (20, 40)
+    ]
+    first = [json.loads(Path("s", run, "metrics.json").read_text()) for run in runs["run"][:2]]
+    a, b = (metrics["token_fscore"] for metrics in first)
+    mean, spread = (a + b) / 2, abs(a - b) / 2**0.5
+    assert summary["token_fscore_mean"][0] == pytest.approx(mean)
+    assert summary["token_fscore_sd"][0] == pytest.approx(spread)
+    assert f"{100 * mean:.1f} ± {100 * spread:.1f}" in outcome.out
+    assert Path("s/curves.png").exists()
+
+    logged = EventAccumulator(f"s/{runs['run'][7]}").Reload()
+    [content] = logged.PluginTagToContent("hparams").values()
+    values = metadata.parse_session_start_info_plugin_data(content).hparams
+    assert (values["model"].string_value, values["corpus.limit"].number_value) == ("tp", 40)
+    assert logged.Scalars("result/token_fscore")
+
+
+def test_a_failed_run_is_reported_and_spares_the_rest(cli):
+    Path("a.txt").write_text("ba da\n")
+    arguments = ("-m", "model=joint,tp", "seed=1,2", "corpus=text", "corpus.path=a.txt", "out=s")
+    error = cli(*arguments, status=1).err
+    assert "2 of the study's runs failed" in error
+    assert error.count("needs formants") == 1
+    assert pd.read_csv("s/summary.csv")["runs"].tolist() == [2]
+
+
+def test_a_mistyped_study_can_be_retried_in_the_same_folder(cli):
+    assert "Did you mean 'seed'" in cli("-m", "sead=1,2,3", "out=s", status=1).err
+    cli("-m", "model=tp", "seed=1,2", "out=s")
+
+
+@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
+def test_launchers_give_the_same_table(cli, launcher):
+    study = ("-m", "model=random", "corpus.limit=30", "seed=1,2")
+    cli(*study, "out=here")
+    cli(*study, "out=there é", f"hydra/launcher={launcher}")
+    here, there = (pd.read_csv(f"{out}/runs.csv") for out in ("here", "there é"))
+    assert here["token_fscore"].tolist() == there["token_fscore"].tolist()
+
+
+def test_an_experiment_expands_to_its_conditions_and_yields_to_the_user(cli):
+    text = cli("experiment=elsner_table", "corpus=toy", "seed=7", "dry_run=true").out
+    runs = [yaml.safe_load(run) for run in text.strip().split("\n\n")]
+    assert [(run["model"], run["emission"].get("categories")) for run in runs[::2]] == [
+        ("bigram", None),
+        ("feldman", 12),
+        ("joint", 12),
+        ("joint", 11),
+    ]
+    assert [run["sampler"]["name"] for run in runs] == ["paper", "fast"] * 4
+    assert {(run["seed"], run["corpus"]["limit"]) for run in runs} == {(7, 8000)}
+    assert not Path("outputs").exists()
+
+
+def test_a_condition_skips_the_models_that_it_cannot_serve(cli):
+    arguments = ("experiment=all_corpora", "condition=wsj", "corpus=toy", "model=joint,tp")
+    cli(*arguments, "out=s")
+    assert pd.read_csv("s/runs.csv")["run"].tolist() == ["0001_wsj_tp_toy_seed0"]
