@@ -25,6 +25,10 @@ lint: setup
 	mkdir -p build && ln -sfn ../plugins build/jointseg_plugins
 	$(BIN)/mypy jointseg build/jointseg_plugins
 
-# Pins what .venv holds. A local label such as +cpu names a build that PyPI lacks.
+# Pins the newest releases that suit Python 3.11, which later Pythons can use too.
+# A local label such as +cpu names a build that PyPI lacks.
 lock:
-	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements.lock
+	python3.11 -m venv --clear build/lock
+	build/lock/bin/pip install --quiet torch==2.13.0 --editable ".[dev]"
+	build/lock/bin/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements.lock
+	rm -r build/lock

@@ -72,9 +72,9 @@ def preset_names(group: str) -> list[str]:
 
 
 def as_section(value: Any) -> Section:
-    if isinstance(value, Mapping):
-        return dict(value)
-    return {} if value is None else {"name": str(value)}
+    section = dict(value) if isinstance(value, Mapping) else {"name": value}
+    name = section.pop("name", None)
+    return section if name is None else {"name": str(name), **section}
 
 
 def _preset(group: str, name: str) -> dict[str, Any]:
@@ -97,7 +97,7 @@ def _override(preset: Any, override: Any) -> Section:
 def choose(kind: registry.Kind, section: Section, prefix: str) -> Choice:
     """The plugin that a section names, with its options checked."""
     options = dict(section)
-    name = str(options.pop("name", ""))
+    name = options.pop("name", "")
     plugin = registry.find(kind, name)
     return Choice(name, plugin, validate(plugin.options, options, prefix, f"{name} option"))
 

@@ -38,7 +38,8 @@ def is_resumed(values: dict[str, str]) -> bool:
 def conducted(values: dict[str, str]) -> Iterator[list[str]]:
     """Prepares a study's folder, yields Hydra's overrides, and reports once the jobs have run."""
     values = dict(values)
-    out, resume = values.pop("out", None), values.pop("resume", None)
+    # Hydra never sees these two, so the quotes that its users may add are ours to remove.
+    out, resume = (values.pop(key, "").strip("'\"") for key in ("out", "resume"))
     if out and resume:
         raise JointsegError("resume continues a study in its own folder: leave out out.")
     dry_run = values.get("dry_run", "").lower() == "true"

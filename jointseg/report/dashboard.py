@@ -15,6 +15,8 @@ from jointseg.report.throttle import Throttle
 RESULT_PREFIX = "result/"
 
 _TOP = 30
+# TensorBoard opens its sections in alphabetical order, so these go under "curves".
+_CURVES = {"log_joint", "token_fscore", "type_fscore", "vowel_fscore", "phone_error_rate"}
 
 
 class Dashboard:
@@ -32,9 +34,8 @@ class Dashboard:
     def log_sweep(
         self, sweep: int, diagnostics: dict[str, float], current: Callable[[], Analysis]
     ) -> None:
-        tagged = {key if "/" in key else f"sampler/{key}": v for key, v in diagnostics.items()}
-        self._events.scalars(tagged, sweep)
-        self._scores.offer(lambda: self._log_scores(evaluate(self._corpus, current()), sweep))
+        self._events.scalars({_tag(key, "diagnostics"): v for key, v in diagnostics.items()}, sweep)
+        self._scores.offer(lambda: self._log_scores(current(), sweep))
         self._text.offer(lambda: self._log_text(current(), sweep))
         self._figures.offer(lambda: self._log_figures(draw(self._corpus, current()), sweep))
 
@@ -47,8 +48,9 @@ class Dashboard:
         self._log_text(analysis, step)
         self._log_figures(figures, step)
 
-    def _log_scores(self, scores: dict[str, float], step: int) -> None:
-        self._events.scalars({f"scores/{key}": value for key, value in scores.items()}, step)
+    def _log_scores(self, analysis: Analysis, step: int) -> None:
+        scores = evaluate(self._corpus, analysis)
+        self._events.scalars({_tag(key, "scores"): value for key, value in scores.items()}, step)
 
     def _log_text(self, analysis: Analysis, step: int) -> None:
         self._events.text("segmentation", sample_lines(self._corpus, analysis, 15), step)
@@ -61,6 +63,10 @@ class Dashboard:
     def _log_figures(self, figures: dict[str, bytes], step: int) -> None:
         for name, content in figures.items():
             self._events.png(f"vowels/{name}", content, step)
+
+
+def _tag(key: str, section: str) -> str:
+    return key if "/" in key else f"{'curves' if key in _CURVES else section}/{key}"
 
 
 def draw(corpus: Corpus, analysis: Analysis) -> dict[str, bytes]:

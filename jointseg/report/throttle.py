@@ -10,11 +10,15 @@ class Throttle:
     def __init__(self, share: float, min_seconds: float = 0.0, start_due: bool = True) -> None:
         self._share = share
         self._min_seconds = min_seconds
+        self._has_run = False
         self._due = time.monotonic() + (0.0 if start_due else min_seconds)
 
     def offer(self, chore: Callable[[], None]) -> None:
         started = time.monotonic()
         if started >= self._due:
             chore()
-            cost = time.monotonic() - started
-            self._due = started + max(cost / self._share, self._min_seconds)
+            finished = time.monotonic()
+            # A first time also pays for imports and caches, so it says little about the next.
+            cost = finished - started if self._has_run else 0.0
+            self._due = finished + max(cost / self._share, self._min_seconds)
+            self._has_run = True

@@ -99,7 +99,7 @@ def test_lattice_words_take_their_times_from_the_chosen_arcs(tmp_path):
 def test_lattice_scores_reach_the_metrics_and_tensorboard(tmp_path):
     result = jointseg.fit(TOY | {"noise": 0.2}, "bigram", out=tmp_path, **QUICK)
     assert result.metrics["oracle_error_rate"] <= result.metrics["phone_error_rate"]
-    assert "scores/phone_error_rate" in events(tmp_path).Tags()["scalars"]
+    assert "curves/phone_error_rate" in events(tmp_path).Tags()["scalars"]
     assert len(result.phones) == len(result.analysis.phones)
 
 
@@ -145,8 +145,8 @@ def test_csv_files_load_as_the_frames(joint):
 def test_tensorboard_follows_the_run(joint):
     result, folder = joint
     logged = events(folder)
-    assert [event.step for event in logged.Scalars("sampler/log_joint")] == [1, 2, 3, 4]
-    assert logged.Scalars("scores/vowel_fscore")[0].step == 1
+    assert [event.step for event in logged.Scalars("curves/log_joint")] == [1, 2, 3, 4]
+    assert logged.Scalars("curves/vowel_fscore")[0].step == 1
     final = logged.Scalars("result/token_fscore")[-1].value
     assert final == pytest.approx(result.metrics["token_fscore"])
     assert set(logged.Tags()["images"]) == {"vowels/vowel_space", "vowels/vowel_confusion"}

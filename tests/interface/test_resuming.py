@@ -75,7 +75,7 @@ def test_a_stopped_run_resumes_to_the_same_output(cli, signal_once, model, numbe
 
     cli("resume=broken")
     assert output("broken") == output("whole")
-    logged = EventAccumulator("broken").Reload().Scalars("sampler/log_joint")
+    logged = EventAccumulator("broken").Reload().Scalars("curves/log_joint")
     assert [event.step for event in logged] == list(range(1, 9))
 
 
