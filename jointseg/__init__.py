@@ -4,6 +4,7 @@ Names load on first use, so that the command line can answer before torch is imp
 """
 
 from importlib import import_module
+from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
 from jointseg.errors import JointsegError
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from jointseg.corpus import Corpus, load_corpus
     from jointseg.evaluation import compare
     from jointseg.result import Result
+
+# In a checkout this folder hides an installed copy, and only that copy has `jointseg.conf` inside.
+__path__ = extend_path(__path__, __name__)
 
 __all__ = [
     "Corpus",

@@ -42,6 +42,8 @@ def resume(
     if is_finished(path):
         return load(path, device=device)
     run = checkpoint.read_run(path, device)
+    if run.applied:
+        raise JointsegError(f"{path} is an unfinished apply. Remove it, and apply the model again.")
     return train(run, path, resuming=True, progress=progress, tensorboard=tensorboard)
 
 

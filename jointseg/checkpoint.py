@@ -39,6 +39,7 @@ class Run:
     corpus: Corpus
     settings: Settings
     source: dict[str, Any] = field(default_factory=dict)  # `corpus.*`, where jointseg read it
+    applied: bool = False  # another run's model segments the corpus, and nothing is fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,7 @@ def create(folder: Path, run: Run) -> None:
         "jointseg": version("jointseg"),
         "settings": describe(run.settings),
         "source": run.source,
+        "applied": run.applied,
         "corpus": layout,
     }
     write_atomically(partial / "run.json", json.dumps(description, indent=1).encode())
@@ -81,7 +83,8 @@ def read_run(folder: Path, device: str | None = None) -> Run:
             )
         arrays, _ = _read(path.with_name("corpus.safetensors"))
         settings = configure(**stored["settings"] | ({"device": device} if device else {}))
-        return Run(storage.from_arrays(arrays, stored["corpus"]), settings, stored["source"])
+        corpus = storage.from_arrays(arrays, stored["corpus"])
+        return Run(corpus, settings, stored["source"], stored["applied"])
 
 
 def write_state(folder: Path, state: State) -> None:

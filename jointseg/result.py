@@ -122,7 +122,7 @@ class Result:
             summary["log_prob"] = float(analysis.utterance_log_prob.sum())
         device = str(sampler.device)
         metrics = metrics_of(data, analysis, summary, sweeps=0, seconds=seconds, device=device)
-        return Result(Run(data, self.settings, source), analysis, metrics)
+        return Result(Run(data, self.settings, source, applied=True), analysis, metrics)
 
     def __repr__(self) -> str:
         scores = [f"{name} F {fscore}" for name, *_, fscore in excerpts.score_rows(self.metrics)]

@@ -21,7 +21,7 @@ from omegaconf import DictConfig, OmegaConf
 from jointseg.cli import arguments, job
 from jointseg.configuration import as_section
 from jointseg.errors import JointsegError
-from jointseg.folders import CHECKPOINT, as_path, is_finished, unused, write_atomically
+from jointseg.folders import CHECKPOINT, as_path, unused, write_atomically
 from jointseg.validation import unknown
 
 _COMMAND = "study.json"
@@ -97,7 +97,7 @@ def _outcome(config: DictConfig, folder: Path) -> dict[str, Any]:
         print(f"# {folder.name}\n{job.resolved(settings)}")
         return {}
     # The folder was unused when the study began, so a run in it is this job's own.
-    if (folder / CHECKPOINT).exists() and (is_finished(folder) or not options.apply):
+    if (folder / CHECKPOINT).exists():
         options = replace(options, resume=str(folder))
     metrics = job.execute(replace(options, progress=False), settings, folder).metrics
     print(f"{folder.name}: {metrics['seconds']:.1f} s on {metrics['device']}", flush=True)

@@ -123,6 +123,8 @@ def test_apply_scores_new_data_that_is_read_like_the_training_data(cli):
     assert pd.read_csv("new/words.csv")["log_prob"].between(-1000, 0).all()
     assert Path("new/segmented.txt").read_text().replace(" ;eword", "") == "b AH0 d AH1\n\nZH AH1\n"
     assert "holds no model" in cli("apply=new", "corpus=toy", status=1).err
+    Path("new/metrics.json").unlink()
+    assert "unfinished apply" in cli("resume=new", status=1).err
 
 
 def test_score_agrees_with_a_run_and_lists_errors(cli):
