@@ -33,6 +33,9 @@ class GaussianOptions:
 class LatticeOptions:
     acoustic_scale: Annotated[float, Ge(0)] = 0.15
     graph_scale: Annotated[float, Ge(0)] = 0.3
+    bonus: float = 0.0
+    beam: float = 7.0
+    learn: bool = False
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,7 @@ NPY = Plugin(
 )
 PHRASE = Plugin(
     PhraseOptions,
-    "jointseg_plugins.language_models.phrase:PhraseModel",
+    "jointseg_plugins.language_models.phrase.model:PhraseModel",
     "Cached phrases over cached words",
     spelling=dict.fromkeys(("phones", "measurements", "lattices"), "syllable"),
 )

@@ -19,7 +19,7 @@ from jointseg.kernels.ragged import (
     take,
     true_indices,
 )
-from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation, Tokens
+from jointseg.model.segmentation import Segmentation, Tokens
 from jointseg.model.strings import Strings
 
 
@@ -114,7 +114,12 @@ class Edits:
             self.candidate.repeat(2),
         )
 
-    def apply(self, segmentation: Segmentation, chosen: Bool[Tensor, "candidates"]) -> Segmentation:
+    def apply(
+        self,
+        segmentation: Segmentation,
+        chosen: Bool[Tensor, "candidates"],
+        cut_marks: Int[Tensor, "sites"] | int = 0,
+    ) -> Segmentation:
         site = true_indices(take(take(chosen, self.candidate), self.site_rule))
         rule = take(self.site_rule, site)
         first_phone = take(self.tokens.words.offsets, take(self.site_token, site))
@@ -122,6 +127,7 @@ class Edits:
         which, position = expand_ranges(torch.zeros_like(length), length)
         node = take(self.tokens.phone_node, take(first_phone, which) + position)
         symbol = segmentation.symbol.scatter(0, node, self.spelled.select(rule).symbols)
-        mark = (position + 1 == take(take(self.cut, rule), which)).to(torch.int8) * FULL_BOUNDARY
+        mark = (position + 1 == take(take(self.cut, rule), which)).to(torch.int8)
+        mark *= cut_marks if isinstance(cut_marks, int) else take(take(cut_marks, site), which)
         mark = mark.where(position + 1 < take(length, which), take(segmentation.mark, node))
         return Segmentation(segmentation.nodes, symbol, segmentation.mark.scatter(0, node, mark))

@@ -5,6 +5,7 @@ mean, and pass on to the level below as fractional customers.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from jaxtyping import Float, Int
@@ -12,7 +13,7 @@ from torch import Tensor
 
 from jointseg.kernels.keys import KeyTable, pair_key
 from jointseg.kernels.pitman_yor import cell_marginal, log_rising
-from jointseg.kernels.ragged import padded, segment_sum, take, true_indices
+from jointseg.kernels.ragged import padded, segment_sum, take
 from jointseg.model.restaurant import Restaurant, log_predictive
 
 
@@ -26,19 +27,20 @@ class Changes:
     log_base: Float[Tensor, "events"]
     customers: Float[Tensor, "events"]
 
+    @cached_property
+    def cells(self) -> KeyTable:
+        return KeyTable(pair_key(pair_key(self.context_keys[-1], self.dish_key), self.candidate))
+
     def by_cell(self) -> "Changes":
-        """One event for each candidate and top-level cell, unless its changes cancel."""
-        cell_key = pair_key(self.context_keys[-1], self.dish_key)
-        cells = KeyTable(pair_key(cell_key, self.candidate))
-        customers = segment_sum(self.customers, cells.index, len(cells))
-        changed = true_indices(customers.abs() > 1e-6)
-        event = take(cells.example, changed)
+        """One event for each candidate and top-level cell."""
+        customers = segment_sum(self.customers, self.cells.index, len(self.cells))
+        event = self.cells.example
         return Changes(
             take(self.candidate, event),
             [take(keys, event) for keys in self.context_keys],
             take(self.dish_key, event),
             take(self.log_base, event),
-            take(customers, changed),
+            customers,
         )
 
 
@@ -50,14 +52,14 @@ def hierarchy_gain(
     for depth in reversed(range(len(levels))):
         changes = changes.by_cell()
         parent = levels[depth - 1] if depth else None
-        tables = _add_level_gain(gain, levels[depth], parent, changes, candidate_chain)
+        tables = add_level_gain(gain, levels[depth], parent, changes, candidate_chain)
         changes = Changes(
             changes.candidate, changes.context_keys[:-1], changes.dish_key, changes.log_base, tables
         )
     return gain.scatter_add_(0, changes.candidate, changes.customers * changes.log_base)
 
 
-def _add_level_gain(
+def add_level_gain(
     gain: Float[Tensor, "candidates"],
     level: Restaurant,
     parent: Restaurant | None,

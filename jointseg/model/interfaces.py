@@ -18,10 +18,12 @@ from jointseg.model.edits import Edits
 from jointseg.model.lattice import Nodes, PhoneLattice
 from jointseg.model.pieces import Pieces
 from jointseg.model.restaurant import Restaurant, SeatingRule
-from jointseg.model.segmentation import Segmentation, Tokens
+from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation, Tokens
 from jointseg.model.spans import Spans
 from jointseg.model.strings import Strings
 from jointseg.model.word_graph import WordGraph
+
+_INITIAL_BOUNDARY_RATE = 0.4
 
 
 @dataclass(frozen=True)
@@ -193,11 +195,21 @@ class LanguageModel(ABC):
     def score_edits(self, edits: Edits) -> Float[Tensor, "candidates"]:
         """About how much each candidate would raise the log joint."""
 
-    def recuts(self) -> bool:
-        """Whether the sampler's re-cutting moves suit the model as it now stands."""
-        return True
+    def initial_marks(self, phones: Tokens, random: Random) -> Int[Tensor, "phones"]:
+        """The marks to start from, given tokens that are single phones."""
+        return phones.mark * (random.uniform(len(phones)) <= _INITIAL_BOUNDARY_RATE)
 
-    def refine(self, segmentation: Segmentation, stage: Stage, random: Random) -> Segmentation:
+    def may_join_next(self, tokens: Tokens) -> Bool[Tensor, "tokens"]:
+        """Where re-cutting may treat a token and the next as a pair."""
+        return ~tokens.is_last
+
+    def cut_marks(self, edits: Edits) -> Int[Tensor, "sites"] | int:
+        """The mark for the boundary that an edit puts between two new words."""
+        return FULL_BOUNDARY
+
+    def refine(
+        self, segmentation: Segmentation, stage: Stage, random: Random, memory_mb: int
+    ) -> Segmentation:
         """A move of the model's own, made once a sweep."""
         return segmentation
 

@@ -17,6 +17,8 @@ WORD_END = 1
 PHRASE_END = 2  # nothing but the choice of the next word crosses this boundary
 FULL_BOUNDARY = WORD_END | PHRASE_END
 
+_ROOM_TO_GROW = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:
@@ -42,9 +44,9 @@ class Tokens:
         nodes = segmentation.nodes
         self.nodes, self.chains = nodes, nodes.chains
         self.phone_node: Int[Tensor, "phones"] = true_indices(segmentation.symbol >= 0)
-        phone_mark = take(segmentation.mark, self.phone_node)
-        last_phone = true_indices(phone_mark)
-        self.mark: Int[Tensor, "tokens"] = take(phone_mark, last_phone)
+        self.phone_mark: Int[Tensor, "phones"] = take(segmentation.mark, self.phone_node)
+        last_phone = true_indices(self.phone_mark)
+        self.mark: Int[Tensor, "tokens"] = take(self.phone_mark, last_phone)
         self.end_node: Int[Tensor, "tokens"] = take(self.phone_node, last_phone)
         self.utterance: Int[Tensor, "tokens"] = take(nodes.utterance, self.end_node)
         self.chain: Int[Tensor, "tokens"] = take(nodes.utterance_chain, self.utterance)
@@ -81,6 +83,11 @@ class Tokens:
     @cached_property
     def next_key(self) -> Int[Tensor, "tokens"]:
         return torch.where(self.is_last, self.edge_key, self.words.key.roll(-1))
+
+    @property
+    def longest_new_word(self) -> int:
+        """A little longer than any present word, so that the limit grows with the words."""
+        return int(self.words.length.max()) + _ROOM_TO_GROW
 
     def per_chain(self, values: Shaped[Tensor, "tokens"]) -> Shaped[Tensor, "chains"]:
         return segment_sum(values, self.chain, self.chains)

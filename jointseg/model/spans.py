@@ -47,11 +47,11 @@ class Spans:
         return len(self.reach)
 
     def sums(
-        self, term: Callable[[int, slice], Tensor], fill: float = 0.0
+        self, term: Callable[[int, slice], Tensor], fill: float = 0.0, rows: int | None = None
     ) -> Float[Tensor, "rows nodes"]:
         """Add up the phones of each span. `term(r, nodes)` scores them as phone r of a word."""
-        table = torch.full(self.start.shape, fill, device=self.start.device)
-        for row, nodes in enumerate(self.reach):
+        table = torch.full(self.start[:rows].shape, fill, device=self.start.device)
+        for row, nodes in enumerate(self.reach[:rows]):
             earlier = take(table[row - 1], self.previous[nodes]) if row else 0.0
             torch.add(term(row, nodes), earlier, out=table[row, nodes])
         return table

@@ -14,9 +14,6 @@ from jointseg.model.restaurant import SeatingRule
 from jointseg.model.seating import Carry, Redraw, Seating, record_seating
 from jointseg.model.segmentation import Segmentation
 
-# New words may be this much longer than any present one, so the limit follows the data.
-_ROOM_TO_GROW = 3
-
 
 class Chains:
     segmentation: Segmentation
@@ -48,14 +45,14 @@ class Chains:
         kept: tuple[Segmentation, Bool[Tensor, "phones"]] | None = None,
         any_length: bool = False,
     ) -> Resampler:
-        nodes, longest = self.segmentation.nodes, self.segmentation.tokens.words.length.max()
+        nodes = self.segmentation.nodes
         return Resampler(
             nodes,
             lattice,
             predictor,
             pieces,
             self.random.key(),
-            nodes.longest if any_length else int(longest) + _ROOM_TO_GROW,
+            nodes.longest if any_length else self.segmentation.tokens.longest_new_word,
             self.stage.inverse_temperature,
             self.memory_mb,
             kept=kept,

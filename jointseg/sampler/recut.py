@@ -1,25 +1,63 @@
 """Re-cutting moves: split a word, join a pair, or shift the boundary in a pair, everywhere."""
 
 import torch
-from jaxtyping import Int
+from jaxtyping import Bool, Int
 from torch import Tensor
 
 from jointseg.kernels.keys import KeyTable, pair_key
-from jointseg.kernels.ragged import expand_ranges, indices_of, shifted, take, true_indices
+from jointseg.kernels.ragged import (
+    expand_ranges,
+    indices_of,
+    segment_count,
+    shifted,
+    take,
+    true_indices,
+)
 from jointseg.kernels.random import Random
 from jointseg.model.edits import Edits, Occurrences
 from jointseg.model.interfaces import LanguageModel
 from jointseg.model.segmentation import Segmentation, Tokens
 
+MR = MS = MJ = MV = 0.0
+
+
+def dv(edits, lm):
+    is_vowel = lm.spelling.alphabet.is_vowel
+    ov, nv = (
+        (w.total(take(is_vowel, w.symbols).long()) == 0).double()
+        for w in (edits.tokens.words, edits.new_words)
+    )
+    a, b = nv.chunk(2)
+    return (
+        b
+        + a * edits.has_two_words
+        - take(ov, edits.example)
+        - take(ov, edits.example + edits.width - 1) * (edits.width == 2)
+    )
+
+
 _SHIFTS = (-2, -1, 1, 2)
 
 
 def recut(segmentation: Segmentation, lm: LanguageModel, random: Random) -> Segmentation:
-    edits = recut_edits(segmentation.tokens)
-    return edits.apply(segmentation, edits.compatible(lm.score_edits(edits)))
+    edits = recut_edits(segmentation.tokens, lm.may_join_next(segmentation.tokens))
+    return edits.apply(
+        segmentation,
+        edits.compatible(
+            lm.score_edits(edits)
+            - MR * (edits.has_two_words & (edits.width == 1))
+            - segment_count(edits.site_rule, len(edits.cut))
+            * (
+                MV * dv(edits, lm)
+                + MS * (edits.has_two_words & (edits.width == 1))
+                + MJ * (~edits.has_two_words)
+            )
+        ),
+        lm.cut_marks(edits),
+    )
 
 
-def recut_edits(tokens: Tokens) -> Edits:
+def recut_edits(tokens: Tokens, may_join_next: Bool[Tensor, "tokens"]) -> Edits:
     """What occurs only once is left to the utterance-level sampler."""
     length = tokens.words.length
     words = Occurrences.of_words(tokens)
@@ -28,7 +66,7 @@ def recut_edits(tokens: Tokens) -> Edits:
     which, split_cut = expand_ranges(torch.ones_like(places), places)
     split_kind = take(repeated, which)
 
-    pairs = _pairs(tokens)
+    pairs = _pairs(tokens, may_join_next)
     pair_kind, pair_cut = _pair_rules(tokens, pairs)
 
     (split_rule, split_token), (pair_rule, pair_token) = (
@@ -52,10 +90,12 @@ def recut_edits(tokens: Tokens) -> Edits:
     )
 
 
-def _pairs(tokens: Tokens) -> Occurrences:
+def _pairs(tokens: Tokens, may_join_next: Bool[Tensor, "tokens"]) -> Occurrences:
     key = pair_key(tokens.words.key, tokens.next_key)
-    overlaps = (key == shifted(key, 1, 0)) & ~tokens.is_first  # the second pair in "no no no"
-    token = true_indices(~tokens.is_last & ~overlaps)
+    overlaps = (key == shifted(key, 1, 0)) & shifted(
+        may_join_next, 1, False
+    )  # the second pair in "no no no"
+    token = true_indices(may_join_next & ~overlaps)
     return Occurrences(token, KeyTable(take(key, token)))
 
 

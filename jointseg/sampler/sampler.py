@@ -29,7 +29,6 @@ from jointseg.sampler.updates import draw_tested, draw_uncorrected, update_exact
 from jointseg.sampler.votes import Votes
 from jointseg.settings import Settings
 
-_INITIAL_BOUNDARY_RATE = 0.4
 # Pieces that are resampled together ignore each other's changes, which shows in a small corpus.
 _PHONES_FOR_ONE_BATCH, _MOST_BATCHES = 12_000, 4
 _PHONES_THAT_NEED_CORRECTION = 200
@@ -87,15 +86,18 @@ class Sampler:
 
     def _initial_segmentation(self) -> Segmentation:
         nodes, symbol = self.emission.nodes, self.emission.initial_symbols(self.random)
-        phone = true_indices(symbol >= 0)
+        mark = (symbol >= 0).to(torch.int8) * FULL_BOUNDARY
+        single_phones = Segmentation(nodes, symbol, mark)
+        phones = single_phones.tokens
+        if self.settings.boundaries == "phones":
+            return single_phones
         if self.settings.boundaries == "gold":
-            ends = torch.tensor(self.corpus.gold_word_end, device=self.device).repeat(nodes.chains)
+            gold = torch.tensor(self.corpus.gold_word_end, device=self.device).repeat(nodes.chains)
+            marks = phones.mark * gold
         else:
-            rate = _INITIAL_BOUNDARY_RATE if self.settings.boundaries == "learn" else 1.0
-            ends = self.random.uniform(len(phone)) <= rate
-        mark = torch.zeros_like(symbol, dtype=torch.int8)
-        mark.index_fill_(0, torch.cat([phone[ends], nodes.offsets[1:] - 1]), FULL_BOUNDARY)
-        return Segmentation(nodes, symbol, mark)
+            marks = self.lm.initial_marks(phones, self.random)
+        marks = marks.masked_fill(phones.is_last, FULL_BOUNDARY)
+        return Segmentation(nodes, symbol, mark.scatter(0, phones.end_node, marks))
 
     def step(self) -> dict[str, float]:
         """Run one sweep, and describe the best chain."""
@@ -117,11 +119,7 @@ class Sampler:
     def _search(self) -> None:
         chains = self.chains
         moves: list[Move] = self.emission.moves(chains.stage)
-        if (
-            self.settings.boundaries == "learn"
-            and self.schedule.sampler != "paper"
-            and self.lm.recuts()
-        ):
+        if self.settings.boundaries == "learn" and self.schedule.sampler != "paper":
             moves = [recut, *moves]
         for move in moves:
             chains.redraw(move(chains.segmentation, self.lm, self.random))
@@ -146,7 +144,7 @@ class Sampler:
             else:
                 drawn = draw_uncorrected(chains, lattice, pieces.within(chains.segmentation.tokens))
             chains.redraw(drawn, hyperparameters=True)
-        refined = self.lm.refine(chains.segmentation, chains.stage, self.random)
+        refined = self.lm.refine(chains.segmentation, chains.stage, self.random, chains.memory_mb)
         if refined is not chains.segmentation:
             chains.redraw(refined)
         return rates
@@ -227,7 +225,7 @@ class Sampler:
         """Segment new data with the best chain's model, which learns nothing from it."""
         with reproducible(self.device):
             emission = self.emission.frozen(self._agreed(), corpus)
-            longest = int(self.chains.segmentation.tokens.words.length.max())
+            longest = self.chains.segmentation.tokens.longest_new_word
             memory_mb = self.settings.sampler.memory_mb
             return analyse_new_data(corpus, emission, self.lm, self._best_chain, longest, memory_mb)
 

@@ -5,10 +5,10 @@ from jaxtyping import Float, Int
 from torch import Tensor
 
 from jointseg.kernels.keys import KeyTable, chain_key
-from jointseg.kernels.ragged import indices_of, padded, shifted, take, true_indices
+from jointseg.kernels.ragged import indices_of, padded, segment_count, shifted, take, true_indices
 from jointseg.model.edits import Edits
 from jointseg.model.gain import Changes
-from jointseg.model.held_out import FOLDS
+from jointseg.model.held_out import FOLDS, NO_FOLD
 from jointseg.model.interfaces import Spelling
 from jointseg.model.strings import Strings
 
@@ -22,7 +22,7 @@ class EditEvents:
         self._had_two = true_indices(self._last > self._first)
         self._has_two = true_indices(take(edits.has_two_words, rule))
 
-        # A word is spelled without its own help, and a new one without that of its rarer source.
+        # A word is spelled without its own help, and a new one without that of a word it replaces.
         known = KeyTable(lexicon.key)
         fold = indices_of(lexicon.length) % FOLDS
         spelling.hold_out(fold)
@@ -36,7 +36,9 @@ class EditEvents:
         unknown = true_indices(new_word == len(known))
         distinct = KeyTable(take(edits.new_words.key, unknown))
         example = take(unknown, distinct.example)
-        new_fold = take(take(fold, take(known.example, source)).repeat(2), example)
+        vanishes = segment_count(rule, len(source)) == take(frequency, source)
+        rule_fold = take(fold, take(known.example, source)).where(vanishes, NO_FOLD)
+        new_fold = take(rule_fold.repeat(2), example)
         spelled = spelling.log_prob(edits.new_words.select(example), new_fold)
         log_new.scatter_(0, unknown, take(spelled, distinct.index))
 
@@ -49,11 +51,16 @@ class EditEvents:
         self._new_last = self._new_first + len(edits.cut)
         self._edge = take(tokens.chain, self._first) + len(tokens) + len(log_new)
 
-    def unigrams(self, site_weight: Float[Tensor, "sites"] | None = None) -> Changes:
+    def unigrams(self, weights: list[Float[Tensor, "sites"]] | None = None) -> Changes:
+        """Weights count the customers of each site's old first and last word, then its new ones."""
         every = indices_of(self._first)
         removed = [(every, self._first), (self._had_two, self._last)]
         added = [(every, self._new_first), (self._has_two, self._new_last)]
-        return self._changes(removed, added, 0.0, site_weight)
+        changes = self._changes(removed, added, 0.0)
+        if weights is not None:
+            sites = (entry[0] for entry in removed + added)
+            changes.customers.mul_(torch.cat([*map(take, weights, sites)]))
+        return changes
 
     def bigrams(self, log_word_share: float) -> Changes:
         tokens, first, last = self._edits.tokens, self._first, self._last
@@ -76,7 +83,6 @@ class EditEvents:
         removed: list,
         added: list,
         log_word_share: float,
-        site_weight: Float[Tensor, "sites"] | None = None,
     ) -> Changes:
         """Each entry names some sites, then for all sites an event's item and its context."""
         entries: list[tuple[Int[Tensor, "sites"], ...]] = removed + added
@@ -87,8 +93,6 @@ class EditEvents:
         )
         customers = torch.ones_like(site, dtype=torch.float64)
         customers[: sum(len(entry[0]) for entry in removed)] = -1
-        if site_weight is not None:
-            customers *= take(site_weight, site)
         context_keys = [take(self._key, each) for each in (take(self._edge, site), *context)]
         log_base = take(self._log_spelling, item) + log_word_share
         return Changes(
