@@ -31,11 +31,8 @@ class GaussianOptions:
 
 @dataclass(frozen=True)
 class LatticeOptions:
-    acoustic_scale: Annotated[float, Ge(0)] = 0.15
+    acoustic_scale: Annotated[float, Ge(0)] | Literal["auto"] = "auto"
     graph_scale: Annotated[float, Ge(0)] = 0.3
-    bonus: float = 0.0
-    beam: float = 7.0
-    learn: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,7 +72,7 @@ class NgramOptions:
 
 @dataclass(frozen=True)
 class SyllableOptions:
-    no_vowel: Probability = 1e-4
+    no_vowel: Probability = 1e-12
 
 
 PHONES = Plugin(PhonesOptions, "jointseg_plugins.emissions.phones:Phones", "Transcribed symbols")

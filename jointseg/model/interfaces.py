@@ -69,7 +69,7 @@ class Emission(ABC):
     @abstractmethod
     def read(self, segmentation: Segmentation, chain: int) -> Reading: ...
 
-    def update(self, segmentation: Segmentation, random: Random) -> None:
+    def update(self, segmentation: Segmentation, stage: Stage, random: Random) -> None:
         """Draw new parameters, given the paths."""
         return
 
@@ -163,7 +163,8 @@ class Predictor(ABC):
 class LanguageModel(ABC):
     """A distribution over word sequences. All that it keeps between updates is its seating."""
 
-    default_sweeps: ClassVar[int] = 80
+    default_sweeps: ClassVar[int] = 50
+    first_inverse_temperature: ClassVar[float] = 0.3
     has_phrases: ClassVar[bool] = False
     # Whether `Predictor.log_prob` is the very weight of a path, which `exact` and `paper` need.
     is_correctable: ClassVar[bool] = True

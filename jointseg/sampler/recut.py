@@ -8,7 +8,6 @@ from jointseg.kernels.keys import KeyTable, pair_key
 from jointseg.kernels.ragged import (
     expand_ranges,
     indices_of,
-    segment_count,
     shifted,
     take,
     true_indices,
@@ -18,43 +17,12 @@ from jointseg.model.edits import Edits, Occurrences
 from jointseg.model.interfaces import LanguageModel
 from jointseg.model.segmentation import Segmentation, Tokens
 
-MR = MS = MJ = MV = 0.0
-
-
-def dv(edits, lm):
-    is_vowel = lm.spelling.alphabet.is_vowel
-    ov, nv = (
-        (w.total(take(is_vowel, w.symbols).long()) == 0).double()
-        for w in (edits.tokens.words, edits.new_words)
-    )
-    a, b = nv.chunk(2)
-    return (
-        b
-        + a * edits.has_two_words
-        - take(ov, edits.example)
-        - take(ov, edits.example + edits.width - 1) * (edits.width == 2)
-    )
-
-
 _SHIFTS = (-2, -1, 1, 2)
 
 
 def recut(segmentation: Segmentation, lm: LanguageModel, random: Random) -> Segmentation:
     edits = recut_edits(segmentation.tokens, lm.may_join_next(segmentation.tokens))
-    return edits.apply(
-        segmentation,
-        edits.compatible(
-            lm.score_edits(edits)
-            - MR * (edits.has_two_words & (edits.width == 1))
-            - segment_count(edits.site_rule, len(edits.cut))
-            * (
-                MV * dv(edits, lm)
-                + MS * (edits.has_two_words & (edits.width == 1))
-                + MJ * (~edits.has_two_words)
-            )
-        ),
-        lm.cut_marks(edits),
-    )
+    return edits.apply(segmentation, edits.compatible(lm.score_edits(edits)), lm.cut_marks(edits))
 
 
 def recut_edits(tokens: Tokens, may_join_next: Bool[Tensor, "tokens"]) -> Edits:

@@ -12,7 +12,7 @@ from jointseg.analysis import Analysis
 from jointseg.corpus.data import Corpus
 from jointseg.errors import JointsegError
 from jointseg.evaluation.convergence import split_r_hat
-from jointseg.kernels.ragged import take, true_indices
+from jointseg.kernels.ragged import take
 from jointseg.kernels.random import Random
 from jointseg.model.interfaces import Emission, LanguageModel, Move
 from jointseg.model.pieces import Pieces
@@ -55,13 +55,18 @@ class Sampler:
             default_sweeps = PAPER_SWEEPS if options.name == "paper" else self.lm.default_sweeps
             self.sweeps = default_sweeps if options.sweeps == "auto" else options.sweeps
             self.sweep = 0
-            self.schedule = Schedule(options.name, self.sweeps, settings.boundaries != "phones")
+            self.schedule = Schedule(
+                options.name,
+                self.sweeps,
+                settings.boundaries != "phones",
+                self.lm.first_inverse_temperature,
+            )
             self.random = Random(settings.seed, self.device)
             self.chains = Chains(self.lm, self.schedule.stage(0), self.random, options.memory_mb)
             self._votes = Votes.none(self.emission.nodes)
             self._acceptance: list[float] = []
             self.chains.redraw(self._initial_segmentation())
-            self.emission.update(self.chains.segmentation, self.random)
+            self.emission.update(self.chains.segmentation, self.chains.stage, self.random)
             self._log_joints = [self._log_joint()]  # after each sweep, from sweep 0
 
     def _check_combination(self) -> None:
@@ -106,7 +111,7 @@ class Sampler:
             if self.settings.sampler.moves and self.schedule.searches(self.sweep):
                 self._search()
             acceptance = self._resample()
-            self.emission.update(self.chains.segmentation, self.random)
+            self.emission.update(self.chains.segmentation, self.chains.stage, self.random)
             if self.schedule.keeps(self.sweep):
                 self._votes.add(self.chains.segmentation)
                 self.emission.vote(self.chains.segmentation)
@@ -123,7 +128,7 @@ class Sampler:
             moves = [recut, *moves]
         for move in moves:
             chains.redraw(move(chains.segmentation, self.lm, self.random))
-            self.emission.update(chains.segmentation, self.random)
+            self.emission.update(chains.segmentation, chains.stage, self.random)
 
     def _resample(self) -> list[float]:
         """Resample every piece once, and return the acceptance rates, if there was a test."""

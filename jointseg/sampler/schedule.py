@@ -10,7 +10,7 @@ from jointseg.model.interfaces import Stage
 
 PAPER_SWEEPS = 1000
 _BURN_IN_SHARE = {"fast": 0.8, "exact": 0.5, "paper": 0.8}
-_FIRST_INVERSE_TEMPERATURE, _ANNEALED_BY = 0.3, 0.2
+_ANNEALED_BY = 0.2
 _SEARCH_FROM, _SEARCH_ROUNDS = 0.1, 20
 _LONGEST_EXACT_BURN_IN = 100
 
@@ -20,6 +20,7 @@ class Schedule:
     sampler: Literal["fast", "exact", "paper"]
     sweeps: int
     has_lexicon: bool
+    first_inverse_temperature: float
 
     @property
     def burn_in(self) -> int:
@@ -36,7 +37,7 @@ class Schedule:
         if self.sampler == "paper":
             inverse = np.interp(sweep, [0, self.burn_in, self.sweeps - 1], [0.1, 1.0, 2.0])
         else:
-            inverse = np.interp(progress, [0, _ANNEALED_BY], [_FIRST_INVERSE_TEMPERATURE, 1.0])
+            inverse = np.interp(progress, [0, _ANNEALED_BY], [self.first_inverse_temperature, 1.0])
         return Stage(progress, float(inverse), self.sampler, self.has_lexicon)
 
     def searches(self, sweep: int) -> bool:

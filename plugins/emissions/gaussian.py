@@ -108,7 +108,7 @@ class Gaussian(Emission):
             1, category[..., None].expand_as(self.statistics), self.statistics
         )
 
-    def update(self, segmentation: Segmentation, random: Random) -> None:
+    def update(self, segmentation: Segmentation, stage: Stage, random: Random) -> None:
         category = self.data.category(segmentation)
         self._draw_hidden_values(category, random)
         totals = self.totals(category)

@@ -12,10 +12,9 @@ from jointseg.errors import JointsegError
 from jointseg.kernels.dag import Dag
 from jointseg.kernels.keys import KeyTable, pair_key
 from jointseg.kernels.ragged import (
-    segment_sum,
     segment_log_softmax,
+    segment_sum,
     take,
-    true_indices,
 )
 from jointseg.kernels.random import Random
 from jointseg.model.alphabet import Alphabet
@@ -26,6 +25,10 @@ from jointseg_plugins.catalog import LatticeOptions
 
 # Until then, a first lexicon is learned from the recogniser's best paths.
 _ALL_PATHS_FROM = 0.4
+_SCALES = [2 ** (step / 3) for step in range(-15, 4)]
+_FIRST_SCALE = 8
+# Roughly what a spelling model charges. It only keeps the guides from favouring long paths.
+_COST_OF_A_NEW_PHONE = 2.0
 
 
 class RecogniserLattice(Emission):
@@ -36,6 +39,10 @@ class RecogniserLattice(Emission):
         used = corpus.phones if corpus.lattices is None else corpus.lattices.phone
         self.alphabet = Alphabet.of(corpus, used, device)
         self._read_corpus(corpus, chains)
+        is_auto = options.acoustic_scale == "auto"
+        self._scales = torch.tensor(_SCALES if is_auto else [options.acoustic_scale], device=device)
+        self._choice = torch.full((chains,), _FIRST_SCALE * is_auto, device=device)
+        self._log_total = self._log_totals()
 
     def _read_corpus(self, corpus: Corpus, chains: int) -> None:
         if (lattices := corpus.lattices) is None:
@@ -58,35 +65,32 @@ class RecogniserLattice(Emission):
         self.nodes = Nodes(offsets, dag.depth, dag.on_every_path, 1).for_chains(chains)
         self._symbol = self.alphabet.encode(corpus, lattices.phone)
         self._arcs = KeyTable(_arc_key(source, target, self._symbol))
-        acoustic, graph = (
-            torch.tensor(c, device=device).float()
-            for c in (lattices.acoustic_cost, lattices.graph_cost)
-        )
-        o = self.options
-        self._log_weight = -(o.acoustic_scale * acoustic + o.graph_scale * graph) + o.bonus
+        self._acoustic_cost = torch.tensor(lattices.acoustic_cost, device=device).float()
+        graph_cost = torch.tensor(lattices.graph_cost, device=device).float()
+        self._log_graph = -self.options.graph_scale * graph_cost
         self._best_symbols = self._symbols_of(best_path).repeat(chains)
         self._best_lattice = PhoneLattice.along(self._best_symbols, self.nodes)
         self._votes = torch.zeros(chains, len(source), dtype=torch.int32, device=device)
-        w = self._log_weight - 1.5
-        fw, bw = dag.forward(w, best=True), dag.backward(w, best=True)
-        utt = take(self.nodes.utterance, target)
-        slack = take(take(bw, offsets[:-1]), utt) - (take(fw, source) + w + take(bw, target))
-        keep = (slack <= o.beam).index_fill_(0, best_path, True)
-        keep &= take(dag.forward(keep.float().log()), source).isfinite()
-        arc = true_indices(keep)
-        print("arcs", len(arc))
-        w = w.masked_fill(~keep, -torch.inf)
-        share = segment_log_softmax(
-            take(take(dag.forward(w), source) + w, arc), take(target, arc), len(dag.depth)
+
+    def _log_weight(self, scale: Tensor) -> Float[Tensor, "arcs"]:
+        return self._log_graph - scale * self._acoustic_cost
+
+    def _log_totals(self) -> Float[Tensor, "scales"]:
+        """The log weight of all paths through the corpus, at each scale."""
+        sums = (
+            take(self._dag.forward(self._log_weight(scale)), self._dag.ends)
+            for scale in self._scales
         )
-        self._lattice = PhoneLattice.from_arcs(
-            len(self.nodes),
-            self.nodes.copies(take(source, arc)),
-            self.nodes.copies(take(target, arc)),
-            take(self._symbol, arc).repeat(chains),
-            take(self._log_weight, arc).repeat(chains),
-            share.repeat(chains),
+        return torch.stack([each.double().sum() for each in sums])
+
+    def _log_path_probs(self, segmentation: Segmentation) -> Float[Tensor, "chains scales"]:
+        """How probable each chain's paths are among all of the lattices' paths."""
+        chain, arc = self._path_arcs(segmentation)
+        graph, acoustic = (
+            segment_sum(take(each, arc).double(), chain, self.nodes.chains)[:, None]
+            for each in (self._log_graph, self._acoustic_cost)
         )
+        return graph - acoustic * self._scales - self._log_total
 
     def _symbols_of(self, arc: Int[Tensor, "phones"]) -> Int[Tensor, "chain_nodes"]:
         symbol = torch.full_like(self._dag.depth, -1)
@@ -111,11 +115,29 @@ class RecogniserLattice(Emission):
         return self._best_symbols
 
     def lattice(self, present: Segmentation | None, stage: Stage, random: Random) -> PhoneLattice:
-        return self._lattice if stage.progress >= _ALL_PATHS_FROM else self._best_lattice
+        if stage.progress < _ALL_PATHS_FROM:
+            return self._best_lattice
+        dag, weights, shares = self._dag, [], []
+        for scale in take(self._scales, self._choice):
+            weights.append(weight := self._log_weight(scale))
+            arriving = take(dag.forward(weight - _COST_OF_A_NEW_PHONE), dag.source) + weight
+            shares.append(segment_log_softmax(arriving, dag.target, len(dag.depth)))
+        ends = self.nodes.copies(dag.source), self.nodes.copies(dag.target)
+        symbol = self._symbol.repeat(self.nodes.chains)
+        return PhoneLattice.from_arcs(
+            len(self.nodes), *ends, symbol, torch.cat(weights), torch.cat(shares)
+        )
+
+    def update(self, segmentation: Segmentation, stage: Stage, random: Random) -> None:
+        """Draw the acoustic scale under which the sampled paths are typical of their lattices."""
+        if stage.progress >= _ALL_PATHS_FROM:
+            self._choice = random.categorical(self._log_path_probs(segmentation))
 
     def log_likelihood(self, segmentation: Segmentation) -> Float[Tensor, "chains"]:
-        chain, arc = self._path_arcs(segmentation)
-        return segment_sum(take(self._log_weight, arc).double(), chain, self.nodes.chains)
+        return self._log_path_probs(segmentation).gather(1, self._choice[:, None])[:, 0]
+
+    def diagnostics(self, segmentation: Segmentation, chain: int) -> dict[str, float]:
+        return {"hyperparameters/acoustic_scale": float(self._scales[self._choice[chain]])}
 
     def vote(self, segmentation: Segmentation) -> None:
         self._votes[self._path_arcs(segmentation)] += 1
@@ -134,10 +156,10 @@ class RecogniserLattice(Emission):
         return Reading(take(self._phone, arc), arcs=arc)
 
     def state(self) -> dict[str, Tensor]:
-        return {"votes": self._votes}
+        return {"votes": self._votes, "scale": self._choice}
 
     def restore(self, state: dict[str, Tensor]) -> None:
-        self._votes = state["votes"]
+        self._votes, self._choice = state["votes"], state["scale"]
 
 
 def _arc_key(source: Tensor, target: Tensor, symbol: Tensor) -> Int[Tensor, "arcs"]:

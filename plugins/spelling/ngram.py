@@ -18,7 +18,7 @@ from jointseg.model.strings import Strings
 
 _BEGIN, _END = 2**31 - 1, 2**31 - 2  # symbols that no alphabet has
 # A long memory from the start learns phrases by heart, so it begins short.
-_EARLY_ORDER, _FULL_ORDER_FROM = 2, 0.75
+_EARLY_ORDER, _FULL_ORDER_FROM = 2, 0.35
 
 
 @dataclass(frozen=True, eq=False)

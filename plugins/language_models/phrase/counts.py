@@ -32,13 +32,7 @@ from jointseg_plugins.language_models.phrase.grammar import (
 )
 from jointseg_plugins.language_models.stopping import Stopping
 
-PHRASE_STRENGTH = 100.0
-PHRASE_DISCOUNT = 0.5
-CONTENT_STRENGTH = 100.0
-PL = True
-FS = 10.0
-FL = True
-FD = 0.5
+_LARGE_CACHE, _SMALL_CACHE = Prior(strength=100.0), Prior(strength=10.0)
 
 
 def key_term(word_key: Tensor, mark: Tensor, phones_before: Tensor) -> Int[Tensor, "words"]:
@@ -96,9 +90,7 @@ class PhraseCounts:
         self.phrases = phrases = Phrases(tokens)
         self.roles, self.spelling, self.chains = roles, spelling, tokens.chains
         self.stopping = Stopping.of(take(tokens.is_last, phrases.last), phrases.chain, self.chains)
-        self._phrase_cache = self._cache(
-            "phrase", Prior(PHRASE_STRENGTH, PHRASE_DISCOUNT, PL), phrases.key, phrases.chain
-        )
+        self._phrase_cache = self._cache("phrase", _LARGE_CACHE, phrases.key, phrases.chain)
         self.restaurant = self._phrase_cache.levels[0]
         self.example: Int[Tensor, "dishes"] = self._phrase_cache.dish_event
         self.dish_size: Int[Tensor, "dishes"] = take(phrases.size, self.example)
@@ -117,7 +109,7 @@ class PhraseCounts:
         self.word_caches = {
             role: self._cache(
                 ROLE_NAMES[role],
-                Prior(CONTENT_STRENGTH) if role == CONTENT else Prior(FS, FD, FL),
+                _LARGE_CACHE if role == CONTENT else _SMALL_CACHE,
                 take(key, member),
                 take(chain, member),
             )

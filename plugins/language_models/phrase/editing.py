@@ -13,6 +13,7 @@ from jointseg.kernels.ragged import segment_sum, take
 from jointseg.model.edits import Edits
 from jointseg.model.gain import Changes, add_level_gain, hierarchy_gain
 from jointseg_plugins.language_models.edit_events import EditEvents
+from jointseg_plugins.language_models.margins import added_vowelless_words, joins, splits
 from jointseg_plugins.language_models.phrase.counts import PhraseCounts, key_term
 from jointseg_plugins.language_models.phrase.grammar import (
     CONTENT,
@@ -22,11 +23,8 @@ from jointseg_plugins.language_models.phrase.grammar import (
     word_mark,
 )
 
-
-LS = 1.5
-LJ = 2.5
-LF = 0.0
-LV = 5.0
+# In nats, for each table of a phrase that an edit touches.
+_SPLIT_BONUS, _JOIN_TOLL, _VOWELLESS_TOLL = 1.5, 2.5, 5.0
 
 
 class PhraseEdits:
@@ -88,28 +86,9 @@ class PhraseEdits:
         tables = take((opened / cells.customers).nan_to_num_(0, 0, 0), changes.cells.index)
         gain.scatter_add_(0, changes.candidate, tables * changes.customers * log_rest)
         old_tables, new_tables = (take(half, touched.index) for half in tables.chunk(2))
-        old_role = take(phrases.role, self._first)
-        is_vowel = counts.spelling.alphabet.is_vowel
-        ov, nv = (
-            (w.total(take(is_vowel, w.symbols).long()) == 0).double()
-            for w in (edits.tokens.words, edits.new_words)
-        )
-        dv = (
-            take(nv, self._new_last)
-            + take(nv, self._new_first) * self._has_two
-            - take(ov, self._last)
-            - take(ov, self._first) * self._had_two
-        )
-        gain.scatter_add_(
-            0,
-            self._candidate,
-            old_tables
-            * (
-                (LS + LF * (self.first_role == FUNCTION)) * (self._has_two & ~self._had_two)
-                - (LJ + LF * (old_role == FUNCTION)) * (self._had_two & ~self._has_two)
-                - LV * dv
-            ),
-        )
+        margin = _SPLIT_BONUS * splits(edits) - _JOIN_TOLL * joins(edits)
+        margin = margin - _VOWELLESS_TOLL * added_vowelless_words(edits, counts.spelling.alphabet)
+        gain.scatter_add_(0, self._candidate, old_tables * take(margin, edits.site_rule))
         return gain + self._word_gain(old_tables, new_tables)
 
     def _word_gain(

@@ -6,11 +6,11 @@ from torch import Tensor
 
 from jointseg.kernels.keys import chain_key
 from jointseg.kernels.ragged import (
+    expand_ranges,
+    indices_of,
     segment_count,
     shifted,
     sum_before_in_group,
-    expand_ranges,
-    indices_of,
     take,
     true_indices,
 )
@@ -34,11 +34,9 @@ from jointseg_plugins.language_models.phrase.grammar import (
 from jointseg_plugins.language_models.phrase.predictor import PhrasePredictor
 
 
-FR = 0.5
-
-
 class PhraseModel(LanguageModel):
-    default_sweeps = 200
+    default_sweeps = 60
+    first_inverse_temperature = 1.0  # heat would only melt the syllables that it starts from
     has_phrases = True
     is_correctable = False
 
@@ -76,7 +74,7 @@ class PhraseModel(LanguageModel):
             last = true_indices((mark > 0) | phones.is_last)
             is_short = last - shifted(last, 1, -1) <= LONGEST_FUNCTION_WORD
             # Some of the short words before an utterance's first content word.
-            is_content = ~is_short | (random.uniform(len(last)) < FR)
+            is_content = ~is_short | (random.uniform(len(last)) < 0.5)
             leading = sum_before_in_group(is_content.long(), take(phones.utterance, last)) == 0
             mark.index_fill_(0, last[leading & ~is_content], word_mark(FUNCTION))
         return mark
