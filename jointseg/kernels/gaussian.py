@@ -17,7 +17,7 @@ from jointseg.kernels.random import Random
 def statistics(
     points: Float[Tensor, "*batch features"], weight: Float[Tensor, "*batch"] | None = None
 ) -> Float[Tensor, "*batch statistics"]:
-    one = torch.ones_like(points[..., :1])
+    one = points.new_ones(*points.shape[:-1], 1)
     moments = torch.cat([one, points, _outer(points).flatten(-2)], dim=-1)
     return torch.cat([one, moments if weight is None else moments * weight[..., None]], dim=-1)
 

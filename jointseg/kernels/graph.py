@@ -185,10 +185,10 @@ class _LayerFilter:
             beyond = threshold - by_rows
             passed = running[1:] < take(before[:-1] + beyond, layer.edges.target)
             edge = self._first_edge[:-1].scatter_add(0, layer.edges.target, passed.long())
-            states = true_indices(beyond > 0)
-            edge = take(torch.minimum(edge, self._first_edge[1:] - 1), states)
-            choice.scatter_(0, states, edge + rows)
-            source.scatter_(0, states, take(layer.edges.source, edge))
+            by_edge = true_indices(beyond > 0)
+            edge = take(torch.minimum(edge, self._first_edge[1:] - 1), by_edge)
+            choice.scatter_(0, by_edge, edge + rows)
+            source.scatter_(0, by_edge, take(layer.edges.source, edge))
         return choice, source
 
     def _later_rows(self) -> list[tuple[slice, Tensor]]:

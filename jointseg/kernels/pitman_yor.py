@@ -17,6 +17,7 @@ from jointseg.kernels.ragged import (
     offsets_from,
     segment_log_softmax,
     take,
+    true_indices,
 )
 
 # Discounts lie on a grid, so that their Stirling numbers are computed once.
@@ -49,7 +50,7 @@ def log_stirling(
     capped = customers.clamp_max(EXACT_CUSTOMERS)
     place = (capped * DISCOUNT_STEPS + step) * (EXACT_CUSTOMERS + 1) + tables
     result = take(_log_stirling_table(customers.device).view(-1), place)
-    large = (customers > EXACT_CUSTOMERS).nonzero().squeeze(1)
+    large = true_indices(customers > EXACT_CUSTOMERS)
     if len(large):
         seated, opened = take(customers, large).double(), take(tables, large).double()
         discount = take(step, large).double() * DISCOUNT_STEP
@@ -97,9 +98,12 @@ def cell_marginal(customers: Tensor, log_rate: Tensor, discount: Tensor) -> tupl
     customers. An empty cell gives zeros.
     """
     occupied = customers.clamp(0, 1)
-    rate = log_rate.clamp_min(-60).exp()
-    second, later = 1 - discount + rate, (customers - 1).clamp_min(0)
+    shared = true_indices(customers > 1)  # the few that need special functions
+    rate, discount = take(log_rate, shared).clamp_min(-60).exp(), take(discount, shared)
+    second, later = 1 - discount + rate, take(customers, shared) - 1
     chances = (second + later).digamma() - second.digamma()
     opened = rate * _damped(chances, discount)
-    log_sum = occupied * log_rate + log_rising(second, later) + opened - rate * chances
-    return log_sum, occupied + opened
+    log_later = log_rising(second, later) + opened - rate * chances
+    return (occupied * log_rate).scatter_add_(0, shared, log_later), occupied.scatter_add(
+        0, shared, opened
+    )

@@ -1,5 +1,6 @@
 """Type-level changes to a segmentation, each of which rewrites many tokens at once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +22,8 @@ from jointseg.kernels.ragged import (
 )
 from jointseg.model.segmentation import Segmentation, Tokens
 from jointseg.model.strings import Strings
+
+_SITES_AT_A_TIME = 400_000
 
 
 class Occurrences:
@@ -75,19 +78,45 @@ class Edits:
         length = torch.cat([self.cut, spelled.length - skipped])
         return spelled.pieces(first, length, spelled.chain.repeat(2))
 
-    def compatible(self, gain: Float[Tensor, "candidates"]) -> Bool[Tensor, "candidates"]:
+    def select(self, chosen: Bool[Tensor, "candidates"]) -> "Edits":
+        keep = take(chosen, self.candidate)
+        rule, site = true_indices(keep), true_indices(take(keep, self.site_rule))
+        return Edits(
+            self.tokens,
+            self.candidate_chain[chosen],
+            take(chosen.cumsum(0) - 1, take(self.candidate, rule)),
+            take(self.example, rule),
+            take(self.width, rule),
+            self.spelled.select(rule),
+            take(self.cut, rule),
+            take(keep.cumsum(0) - 1, take(self.site_rule, site)),
+            take(self.site_token, site),
+        )
+
+    def scored(self, score: Callable[["Edits"], Tensor]) -> Float[Tensor, "candidates"]:
+        """Call `score` on a bounded number of sites at a time."""
+        if not len(self.site_rule):
+            return torch.zeros_like(self.candidate_chain, dtype=torch.float64)
+        if len(self.site_rule) <= _SITES_AT_A_TIME:
+            return score(self)
+        sites = segment_count(take(self.candidate, self.site_rule), len(self.candidate_chain))
+        part = sites.cumsum(0) // _SITES_AT_A_TIME
+        return torch.cat([score(self.select(part == each)) for each in part.unique().tolist()])
+
+    def winners(self, gain: Float[Tensor, "candidates"]) -> "Edits":
         """Candidates that gain, and whose scores stay true if all of them are applied.
 
         A candidate gives way to a better one that rewrites one of its tokens, or that removes a
         word which it adds, or adds a word which it removes.
         """
-        rank = inverse_permutation(gain.argsort(stable=True))
-        chosen, undecided = torch.zeros_like(gain, dtype=torch.bool), gain > 0
+        gaining = self.select(gain > 0)
+        rank = inverse_permutation(gain[gain > 0].argsort(stable=True))
+        chosen, undecided = rank < 0, rank >= 0
         for _ in range(3):  # a loser must not block others
             contenders = undecided | chosen
-            chosen = contenders & (self._best_rival(rank, contenders) <= rank)
-            undecided &= self._best_rival(rank, chosen) < 0
-        return chosen
+            chosen = contenders & (gaining._best_rival(rank, contenders) <= rank)
+            undecided &= gaining._best_rival(rank, chosen) < 0
+        return gaining.select(chosen)
 
     def _best_rival(
         self, rank: Int[Tensor, "candidates"], contends: Bool[Tensor, "candidates"]
@@ -115,19 +144,15 @@ class Edits:
         )
 
     def apply(
-        self,
-        segmentation: Segmentation,
-        chosen: Bool[Tensor, "candidates"],
-        cut_marks: Int[Tensor, "sites"] | int = 0,
+        self, segmentation: Segmentation, cut_marks: Int[Tensor, "sites"] | int = 0
     ) -> Segmentation:
-        site = true_indices(take(take(chosen, self.candidate), self.site_rule))
-        rule = take(self.site_rule, site)
-        first_phone = take(self.tokens.words.offsets, take(self.site_token, site))
+        rule = self.site_rule
+        first_phone = take(self.tokens.words.offsets, self.site_token)
         length = take(self.spelled.length, rule)
         which, position = expand_ranges(torch.zeros_like(length), length)
         node = take(self.tokens.phone_node, take(first_phone, which) + position)
         symbol = segmentation.symbol.scatter(0, node, self.spelled.select(rule).symbols)
         mark = (position + 1 == take(take(self.cut, rule), which)).to(torch.int8)
-        mark *= cut_marks if isinstance(cut_marks, int) else take(take(cut_marks, site), which)
+        mark *= cut_marks if isinstance(cut_marks, int) else take(cut_marks, which)
         mark = mark.where(position + 1 < take(length, which), take(segmentation.mark, node))
         return Segmentation(segmentation.nodes, symbol, segmentation.mark.scatter(0, node, mark))

@@ -6,6 +6,7 @@ import torch
 from jaxtyping import Bool, Int
 from torch import Tensor
 
+from jointseg.kernels.keys import chain_key
 from jointseg.kernels.ragged import indices_of, shifted, take, true_indices
 from jointseg.model.segmentation import Tokens
 
@@ -21,6 +22,11 @@ class Pieces:
     right_key: Int[Tensor, "pieces"]
     ends_utterance: Bool[Tensor, "pieces"]
     closed: Bool[Tensor, "nodes"] | None = None  # where no phrase may end
+
+    @staticmethod
+    def whole(offsets: Int[Tensor, "utterances+1"], chain: Int[Tensor, "utterances"]) -> "Pieces":
+        edge = chain_key(chain)
+        return Pieces(offsets[:-1], offsets[1:] - 1, chain, edge, edge, chain >= 0)
 
     @staticmethod
     def ending_at(
@@ -40,6 +46,8 @@ class Pieces:
 
     def within(self, tokens: Tokens) -> "Pieces":
         """The same stretches, beside the words that another segmentation has there."""
+        if self.closed is None:  # whole utterances
+            return self
         first = torch.searchsorted(tokens.end_node, self.first_node, right=True)
         last = torch.searchsorted(tokens.end_node, self.last_node)
         left_key, right_key = take(tokens.previous_key, first), take(tokens.next_key, last)

@@ -29,6 +29,13 @@ _BYTES_PER_SPAN = 40
 _BYTES_PER_ARC = 600
 
 
+class LayoutMemo:
+    """The latest spans that had nothing random in them. A transcript reuses them every sweep."""
+
+    inputs: tuple[PhoneLattice, Pieces, int] | None = None
+    spans: Spans
+
+
 @dataclass(frozen=True, eq=False)
 class Resampler:
     """Every random number comes from `seed` and a node, so chunking changes no draw."""
@@ -44,6 +51,7 @@ class Resampler:
     best: bool = False  # find the best path instead of sampling one
     # Arcs that must be guides, as the path that they are on and the phones of it that they are.
     kept: tuple[Segmentation, Bool[Tensor, "phones"]] | None = None
+    memo: LayoutMemo | None = None
 
     def log_totals(self) -> Float[Tensor, "pieces"]:
         return torch.cat([forward.log_total for *_, forward in self._forward()])
@@ -68,12 +76,25 @@ class Resampler:
         return Segmentation(self.nodes, symbol, mark), torch.cat(totals)
 
     def _forward(self) -> Iterator[tuple[Spans, WordGraph, Forward]]:
-        for first, stop in self._chunks():
+        for spans in self._layouts():
+            word_graph = self.predictor.word_graph(spans, self.inverse_temperature)
+            yield spans, word_graph, Forward(word_graph.graph, self.best)
+
+    def _layouts(self) -> Iterator[Spans]:
+        if self.memo and self.memo.inputs == (self.lattice, self.pieces, self.longest_word):
+            yield self.memo.spans
+            return
+        chunks = self._chunks()
+        for first, stop in chunks:
             pieces = self.pieces.select(indices_of(self.pieces.chain)[first:stop])
             batch = Batch(self.nodes, self.lattice, pieces, first)
             spans = Spans(batch, self._guides(batch), self.longest_word, reweight=not self.best)
-            word_graph = self.predictor.word_graph(spans, self.inverse_temperature)
-            yield spans, word_graph, Forward(word_graph.graph, self.best)
+            if self.memo and len(chunks) == 1 and not batch.has_choices:
+                self.memo.inputs, self.memo.spans = (
+                    (self.lattice, self.pieces, self.longest_word),
+                    spans,
+                )
+            yield spans
 
     def _chunks(self) -> list[tuple[int, int]]:
         first, last = self.pieces.first_node, self.pieces.last_node

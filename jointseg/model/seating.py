@@ -5,7 +5,7 @@ they were last time (`Carry`), which gives every cell a parent probability, then
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from jaxtyping import Bool, Float, Int
@@ -49,8 +49,8 @@ class Record:
             values = torch.cat([getattr(self, name)[mine], getattr(other, name)[theirs]])
             return take(values, cells.example)
 
-        counts = {name: merged(name) for name in ("chain", "customers", "tables")}
-        return replace(self, cells=cells, **counts)
+        counts = merged("chain"), merged("customers"), merged("tables")
+        return Record(cells, *counts, self.hyperparameters)
 
 
 Seating = dict[str, Record]

@@ -17,7 +17,7 @@ WORD_END = 1
 PHRASE_END = 2  # nothing but the choice of the next word crosses this boundary
 FULL_BOUNDARY = WORD_END | PHRASE_END
 
-_ROOM_TO_GROW = 3
+_ROOM_TO_GROW = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +87,9 @@ class Tokens:
     @property
     def longest_new_word(self) -> int:
         """A little longer than any present word, so that the limit grows with the words."""
-        return int(self.words.length.max()) + _ROOM_TO_GROW
+        return (
+            int(self.words.length.max()) + _ROOM_TO_GROW
+        ) | 1  # odd, so that it changes less often
 
     def per_chain(self, values: Shaped[Tensor, "tokens"]) -> Shaped[Tensor, "chains"]:
         return segment_sum(values, self.chain, self.chains)

@@ -14,7 +14,7 @@ from jointseg.kernels.random import Random
 from jointseg.model.interfaces import Emission, LanguageModel, Stage
 from jointseg.model.pieces import Pieces
 from jointseg.model.resampling import Resampler
-from jointseg.model.segmentation import FULL_BOUNDARY, PHRASE_END, Segmentation
+from jointseg.model.segmentation import PHRASE_END, Segmentation
 
 _LONGEST_UNSEEN_WORD = 48
 _FREQUENCY_SAMPLES = 10
@@ -58,20 +58,17 @@ def analyse_new_data(
     nodes = emission.nodes
     random = Random(0, nodes.depth.device)
     lattice = emission.lattice(None, Stage(), random)
-    mark = torch.zeros_like(nodes.depth, dtype=torch.int8)
-    whole = Segmentation(
-        nodes,
-        emission.initial_symbols(random),
-        mark.index_fill_(0, nodes.offsets[1:] - 1, FULL_BOUNDARY),
+    empty = Segmentation(
+        nodes, torch.full_like(nodes.depth, -1), torch.zeros_like(nodes.depth, dtype=torch.int8)
     )
-    pieces = Pieces.ending_at(whole.tokens, whole.tokens.is_last)
+    pieces = Pieces.whole(nodes.offsets, nodes.utterance_chain)
     pieces = pieces.select(true_indices(pieces.chain == chain))
     predictor, longest = lm.predictor(None), max(longest_word, _LONGEST_UNSEEN_WORD)
     resampler = Resampler(nodes, lattice, predictor, pieces, random.key(), longest, 1.0, memory_mb)
 
-    best, _ = replace(resampler, best=True).sample(whole)
+    best, _ = replace(resampler, best=True).sample(empty)
     samples = [
-        replace(resampler, seed=random.key()).sample(whole) for _ in range(_FREQUENCY_SAMPLES)
+        replace(resampler, seed=random.key()).sample(empty) for _ in range(_FREQUENCY_SAMPLES)
     ]
     ends = torch.stack([sample.mark.view(nodes.chains, -1)[chain] > 0 for sample, _ in samples])
     totals = torch.stack([total for _, total in samples]).double()

@@ -9,7 +9,7 @@ from jointseg.kernels.random import Random
 from jointseg.model.interfaces import LanguageModel, Predictor, Stage
 from jointseg.model.lattice import PhoneLattice
 from jointseg.model.pieces import Pieces
-from jointseg.model.resampling import Resampler
+from jointseg.model.resampling import LayoutMemo, Resampler
 from jointseg.model.restaurant import SeatingRule
 from jointseg.model.seating import Carry, Redraw, Seating, record_seating
 from jointseg.model.segmentation import Segmentation
@@ -21,6 +21,7 @@ class Chains:
     def __init__(self, lm: LanguageModel, stage: Stage, random: Random, memory_mb: int) -> None:
         self.lm, self.stage, self.random, self.memory_mb = lm, stage, random, memory_mb
         self.seating: Seating = {}
+        self._memo = LayoutMemo()
 
     def move_to(self, segmentation: Segmentation, rule: SeatingRule | None) -> None:
         """Count a new segmentation, carry the seating over to it, and then seat it by `rule`."""
@@ -56,6 +57,7 @@ class Chains:
             self.stage.inverse_temperature,
             self.memory_mb,
             kept=kept,
+            memo=self._memo,
         )
 
 

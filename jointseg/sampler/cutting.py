@@ -26,8 +26,6 @@ def given_words(segmentation: Segmentation) -> Pieces:
 def cut_long_utterances(
     segmentation: Segmentation,
     random: Random,
-    long: int = LONG_UTTERANCE,
-    spacing: int = CUT_SPACING,
 ) -> Pieces:
     """Otherwise a corpus on one line would have no counts left to learn from.
 
@@ -35,12 +33,10 @@ def cut_long_utterances(
     stay closed for the sweep, so any new sample would give the same cuts, and there is no bias.
     """
     nodes, tokens = segmentation.nodes, segmentation.tokens
-    if nodes.longest <= long:
-        return Pieces.ending_at(tokens, tokens.is_last)
     length = take(take(nodes.depth, nodes.offsets[1:] - 1), nodes.utterance)
     inside = (nodes.depth > 0) & (nodes.depth < length)
-    block = (nodes.depth + random.integers(spacing)) // spacing
-    place = true_indices((length > long) & inside & nodes.on_every_path & (block > 0))
+    block = (nodes.depth + random.integers(CUT_SPACING)) // CUT_SPACING
+    place = true_indices((length > LONG_UTTERANCE) & inside & nodes.on_every_path & (block > 0))
     is_boundary = take(segmentation.mark, place) & PHRASE_END > 0
     group = take(nodes.utterance, place) * (nodes.longest + 2) + take(block, place)
     scanned = sum_before_in_group(is_boundary.long(), group) == 0

@@ -22,7 +22,8 @@ _SHIFTS = (-2, -1, 1, 2)
 
 def recut(segmentation: Segmentation, lm: LanguageModel, random: Random) -> Segmentation:
     edits = recut_edits(segmentation.tokens, lm.may_join_next(segmentation.tokens))
-    return edits.apply(segmentation, edits.compatible(lm.score_edits(edits)), lm.cut_marks(edits))
+    winners = edits.winners(edits.scored(lm.score_edits))
+    return winners.apply(segmentation, lm.cut_marks(winners))
 
 
 def recut_edits(tokens: Tokens, may_join_next: Bool[Tensor, "tokens"]) -> Edits:
@@ -37,23 +38,31 @@ def recut_edits(tokens: Tokens, may_join_next: Bool[Tensor, "tokens"]) -> Edits:
     pairs = _pairs(tokens, may_join_next)
     pair_kind, pair_cut = _pair_rules(tokens, pairs)
 
-    (split_rule, split_token), (pair_rule, pair_token) = (
-        words.sites(split_kind),
-        pairs.sites(pair_kind),
-    )
     example = torch.cat([take(words.example, split_kind), take(pairs.example, pair_kind)])
     width = torch.cat([torch.ones_like(split_kind), torch.full_like(pair_kind, 2)])
     first_phone, chain = take(tokens.words.offsets, example), take(tokens.chain, example)
     phones = take(tokens.words.offsets, example + width) - first_phone
+    spelled, cut = tokens.words.pieces(first_phone, phones, chain), torch.cat([split_cut, pair_cut])
+
+    # A new boundary is only worth trying if it gives at least one word that is already there.
+    halves = (
+        spelled.pieces(spelled.offsets[:-1], cut, chain),
+        spelled.pieces(spelled.offsets[:-1] + cut, phones - cut, chain),
+    )
+    is_known = [tokens.types.find(half.key) < len(tokens.types) for half in halves]
+    tried = true_indices((cut == phones) | is_known[0] | is_known[1])
+    is_split = tried < len(split_kind)
+    split_rule, split_token = words.sites(take(split_kind, tried[is_split]))
+    pair_rule, pair_token = pairs.sites(take(pair_kind, tried[~is_split] - len(split_kind)))
     return Edits(
         tokens,
-        candidate_chain=chain,
-        candidate=indices_of(example),
-        example=example,
-        width=width,
-        spelled=tokens.words.pieces(first_phone, phones, chain),
-        cut=torch.cat([split_cut, pair_cut]),
-        site_rule=torch.cat([split_rule, pair_rule + len(split_kind)]),
+        candidate_chain=take(chain, tried),
+        candidate=indices_of(tried),
+        example=take(example, tried),
+        width=take(width, tried),
+        spelled=spelled.select(tried),
+        cut=take(cut, tried),
+        site_rule=torch.cat([split_rule, pair_rule + is_split.sum()]),
         site_token=torch.cat([split_token, pair_token]),
     )
 

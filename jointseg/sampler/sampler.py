@@ -18,10 +18,9 @@ from jointseg.model.interfaces import Emission, LanguageModel, Move
 from jointseg.model.pieces import Pieces
 from jointseg.model.seating import Redraw
 from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation
-from jointseg.sampler import stored
+from jointseg.sampler import cutting, stored
 from jointseg.sampler.analysing import analyse, analyse_new_data
 from jointseg.sampler.chains import Chains
-from jointseg.sampler.cutting import cut_long_utterances, deal, given_words
 from jointseg.sampler.devices import choose_device, reproducible
 from jointseg.sampler.recut import recut
 from jointseg.sampler.schedule import PAPER_SWEEPS, Schedule
@@ -63,7 +62,9 @@ class Sampler:
             )
             self.random = Random(settings.seed, self.device)
             self.chains = Chains(self.lm, self.schedule.stage(0), self.random, options.memory_mb)
-            self._votes = Votes.none(self.emission.nodes)
+            nodes = self.emission.nodes
+            self._utterances = Pieces.whole(nodes.offsets, nodes.utterance_chain)
+            self._votes = Votes.none(nodes)
             self._acceptance: list[float] = []
             self.chains.redraw(self._initial_segmentation())
             self.emission.update(self.chains.segmentation, self.chains.stage, self.random)
@@ -161,11 +162,13 @@ class Sampler:
 
     def _batches(self, default: int) -> list[Pieces]:
         segmentation, batches = self.chains.segmentation, self.settings.sampler.batches
-        if self.settings.boundaries == "learn":
-            pieces = cut_long_utterances(segmentation, self.random)
+        if self.settings.boundaries != "learn":
+            pieces = cutting.given_words(segmentation)
+        elif segmentation.nodes.longest > cutting.LONG_UTTERANCE:
+            pieces = cutting.cut_long_utterances(segmentation, self.random)
         else:
-            pieces = given_words(segmentation)
-        return deal(pieces, default if batches == "auto" else batches, self.random)
+            pieces = self._utterances
+        return cutting.deal(pieces, default if batches == "auto" else batches, self.random)
 
     def _log_joint(self) -> Tensor:
         return self.lm.log_joint() + self.emission.log_likelihood(self.chains.segmentation)

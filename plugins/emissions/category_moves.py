@@ -98,7 +98,7 @@ class CategoryMoves:
         if self._has_lexicon and len(tried):
             # The language model prices the moved slots at the target's old frequency.
             gain += (
-                lm.score_edits(self._merger_edits(source, target))
+                self._merger_edits(source, target).scored(lm.score_edits)
                 - moving * (staying / moving).log()
             )
         return source, target, gain

@@ -2,7 +2,7 @@
 
 import copy
 from functools import partial
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
@@ -32,6 +32,8 @@ _LOG_NEVER_APPLIED = -15.0
 
 class Gaussian(Emission):
     """Another elliptical density can override `log_density` and `draw_weights`."""
+
+    draws_weights: ClassVar[bool] = False
 
     def __init__(
         self, options: GaussianOptions, corpus: Corpus, chains: int, device: torch.device
@@ -115,8 +117,12 @@ class Gaussian(Emission):
         self.parameters = self.prior.posterior(totals).sample(random)
         self._in_use = totals[..., 0] > 0
 
+    @property
+    def _has_hidden_values(self) -> bool:
+        return self.draws_weights or not self.data.is_complete
+
     def _draw_hidden_values(self, category: Int[Tensor, "chains vowels"], random: Random) -> None:
-        if self.data.is_complete and type(self).draw_weights is Gaussian.draw_weights:
+        if not self._has_hidden_values:
             return
         chain = torch.arange(len(category), device=category.device)[:, None]
         own = Gaussians(
@@ -222,8 +228,7 @@ class Gaussian(Emission):
         return {"vowel_categories": int(self._in_use[chain].sum())}
 
     def state(self) -> dict[str, Tensor]:
-        is_drawn = not self.data.is_complete or type(self).draw_weights is not Gaussian.draw_weights
-        drawn = {"statistics": self.statistics} if is_drawn else {}
+        drawn = {"statistics": self.statistics} if self._has_hidden_values else {}
         return {**vars(self.parameters), "in_use": self._in_use, "votes": self._votes, **drawn}
 
     def restore(self, state: dict[str, Tensor]) -> None:

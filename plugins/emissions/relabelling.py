@@ -42,7 +42,7 @@ def relabel_words(
     edits = Edits(
         tokens, spelled.chain, indices_of(slot), example, width, spelled, spelled.length, *sites
     )
-    return edits.apply(segmentation, edits.compatible(lm.score_edits(edits) + fit[slot, rival]))
+    return edits.winners(edits.scored(lm.score_edits) + fit[slot, rival]).apply(segmentation)
 
 
 def relabel_tables(

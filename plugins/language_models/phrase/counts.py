@@ -152,8 +152,8 @@ class PhraseCounts:
         self._phrase_cache.predict(log_base)
 
     def log_joint(self) -> Float[Tensor, "chains"]:
-        parts = [*self.caches, self.transitions, self.stopping, self.spelling]
-        return torch.stack([part.log_joint() for part in parts]).sum(0)
+        total = self.transitions.log_joint() + self.stopping.log_joint() + self.spelling.log_joint()
+        return sum((cache.log_joint() for cache in self.caches), total)
 
     def members_of(
         self, dish: Int[Tensor, "items"]

@@ -1,10 +1,11 @@
 """An utterance is a sequence of phrases, a new phrase of words, and a new word of phones."""
 
+from dataclasses import replace
+
 import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
-from jointseg.kernels.keys import chain_key
 from jointseg.kernels.ragged import (
     expand_ranges,
     indices_of,
@@ -102,16 +103,14 @@ class PhraseModel(LanguageModel):
         symbol = torch.full_like(nodes.depth, -1).scatter_(
             0, true_indices(nodes.depth), spelled.symbols
         )
-        first, last = nodes.offsets[:-1], nodes.offsets[1:] - 1
-        closed = torch.ones_like(nodes.on_every_path).index_fill_(0, last, False)
-        edge = chain_key(spelled.chain)
-        pieces = Pieces(first, last, spelled.chain, edge, edge, take(closed, last), closed)
+        pieces = Pieces.whole(nodes.offsets, spelled.chain)
+        closed = torch.ones_like(nodes.on_every_path).index_fill_(0, pieces.last_node, False)
         predictor = PhrasePredictor(counts, None, (dish, dish, torch.ones_like(dish).float()))
         resampler = Resampler(
             nodes,
             PhoneLattice.along(symbol, nodes),
             predictor,
-            pieces,
+            replace(pieces, closed=closed),
             random.key(),
             phrases.tokens.longest_new_word,
             stage.inverse_temperature,
@@ -128,7 +127,7 @@ class PhraseModel(LanguageModel):
         which, position = expand_ranges(torch.zeros_like(dish), take(spelled.length, dish))
         first_phone = take(phrases.tokens.words.offsets, take(phrases.first, moved))
         node = take(phrases.tokens.phone_node, take(first_phone, which) + position)
-        mark = take(tables.mark, take(take(first, dish), which) + position + 1)
+        mark = take(tables.mark, take(take(pieces.first_node, dish), which) + position + 1)
         return Segmentation(
             segmentation.nodes, segmentation.symbol, segmentation.mark.scatter(0, node, mark)
         )

@@ -206,7 +206,7 @@ class _GraphBuilder:
         weight = take(matches.log_weight, match) + self._beta * log_prob
         return Edges(take(matches.start, match) + self._ends[EDGE], end, weight)
 
-    def _follow(self, later: int, first_state: int, log_new_phrase: Tensor | None = None) -> Layer:
+    def _follow(self, later: int, first_state: int, log_new_phrase: Tensor | float = 0.0) -> Layer:
         """The states that follow the end of a word or of a phrase, at the same node."""
         earlier_roles, batch = predecessors(later, self._counts.roles), self._batch
         weights = [
