@@ -49,7 +49,9 @@ def chain_key(chain: Int[Tensor, "*shape"]) -> Int[Tensor, "*shape"]:
     return scramble(-1 - chain) | 1
 
 
-def symbol_code(symbol: Int[Tensor, "items"], chain: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
+def symbol_code(
+    symbol: Int[Tensor, "*shape"], chain: Int[Tensor, "*shape"]
+) -> Int[Tensor, "*shape"]:
     """The key of a one-symbol string. Chains share no keys, so one table can serve them all."""
     return scramble(symbol + (chain << 32))
 

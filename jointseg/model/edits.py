@@ -27,26 +27,30 @@ _SITES_AT_A_TIME = 400_000
 
 
 class Occurrences:
-    """Where each of some words, or pairs of words, occurs."""
+    """The places at which each kind of thing occurs: words among the tokens, say."""
 
-    def __init__(self, token: Int[Tensor, "sites"], kinds: KeyTable) -> None:
-        self.count: Int[Tensor, "kinds"] = segment_count(kinds.index, len(kinds))
-        self.example: Int[Tensor, "kinds"] = take(token, kinds.example)
-        self._token, self._offsets = (
-            take(token, stable_order(kinds.index)),
-            offsets_from(self.count),
-        )
+    def __init__(self, place: Int[Tensor, "items"], kind: Int[Tensor, "items"], kinds: int) -> None:
+        self.count: Int[Tensor, "kinds"] = segment_count(kind, kinds)
+        self._place, self._offsets = take(place, stable_order(kind)), offsets_from(self.count)
+
+    @staticmethod
+    def of_keys(place: Int[Tensor, "items"], kinds: KeyTable) -> "Occurrences":
+        return Occurrences(place, kinds.index, len(kinds))
 
     @staticmethod
     def of_words(tokens: Tokens) -> "Occurrences":
-        return Occurrences(indices_of(tokens.chain), tokens.types)
+        return Occurrences.of_keys(indices_of(tokens.chain), tokens.types)
+
+    @cached_property
+    def example(self) -> Int[Tensor, "kinds"]:
+        return take(self._place, self._offsets[:-1])
 
     def sites(
         self, kind: Int[Tensor, "rules"]
     ) -> tuple[Int[Tensor, "sites"], Int[Tensor, "sites"]]:
-        """For rules that each apply to one kind: every site's rule, and its first token."""
+        """For rules that each apply to one kind: every site's rule, and its place."""
         rule, place = expand_ranges(take(self._offsets, kind), take(self.count, kind))
-        return rule, take(self._token, place)
+        return rule, take(self._place, place)
 
 
 @dataclass(frozen=True, eq=False)

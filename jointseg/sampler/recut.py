@@ -73,7 +73,7 @@ def _pairs(tokens: Tokens, may_join_next: Bool[Tensor, "tokens"]) -> Occurrences
         may_join_next, 1, False
     )  # the second pair in "no no no"
     token = true_indices(may_join_next & ~overlaps)
-    return Occurrences(token, KeyTable(take(key, token)))
+    return Occurrences.of_keys(token, KeyTable(take(key, token)))
 
 
 def _pair_rules(

@@ -16,12 +16,12 @@ from jointseg.kernels.gaussian import Gaussians, NormalInverseWishart, statistic
 from jointseg.kernels.ragged import LOG_NEGLIGIBLE, inverse_permutation, take, true_indices
 from jointseg.kernels.random import Random
 from jointseg.model.alphabet import Alphabet
-from jointseg.model.interfaces import Emission, LanguageModel, Move, Reading, Stage
+from jointseg.model.interfaces import Emission, Move, Reading, Stage
 from jointseg.model.lattice import PhoneLattice
 from jointseg.model.segmentation import Segmentation
 from jointseg_plugins.catalog import GaussianOptions
-from jointseg_plugins.emissions.category_moves import CategoryMoves
-from jointseg_plugins.emissions.relabelling import relabel_tables, relabel_words
+from jointseg_plugins.emissions.category_moves import split_and_merge
+from jointseg_plugins.emissions.relabelling import part_words, relabel_tables, relabel_words
 from jointseg_plugins.emissions.vowel_data import Units, VowelData, measurements_of
 
 _MOST_CATEGORIES = 40  # for `auto`, unless it starts from more
@@ -69,9 +69,9 @@ class Gaussian(Emission):
 
     def draw_weights(
         self, own: Gaussians, points: Float[Tensor, "chains vowels features"], random: Random
-    ) -> Float[Tensor, "chains vowels"] | None:
-        """Factors on each vowel's precision, given its own category. None stands for all ones."""
-        return None
+    ) -> Float[Tensor, "chains vowels"]:
+        """Factors on each vowel's precision, given its own category and its measured features."""
+        return points.new_ones(points.shape[:-1])
 
     def log_densities(
         self, category: Int[Tensor, "columns"]
@@ -128,20 +128,26 @@ class Gaussian(Emission):
         own = Gaussians(
             self.parameters.mean[chain, category], self.parameters.covariance[chain, category]
         )
-        points = self.data.values.expand_as(own.mean)
-        if not self.data.is_complete:
-            points = own.sample(random)
-            for rows, features in self.data.patterns:  # condition each draw on what was measured
-                across = own.covariance[:, rows][..., features]
-                miss = (self.data.values[rows] - points[:, rows])[..., features, None]
-                points[:, rows] += (across @ torch.linalg.solve(across[..., features, :], miss))[
-                    ..., 0
-                ]
-        self.statistics = statistics(points, self.draw_weights(own, points, random))
+        points = own.sample(random)
+        weights = torch.ones_like(points[..., 0])
+        for rows, features in self.data.patterns:
+            gaussians = Gaussians(own.mean[:, rows], own.covariance[:, rows])
+            measured = self.data.values[rows][:, features]
+            weight = self.draw_weights(
+                gaussians.marginal(features), measured.expand(len(chain), -1, -1), random
+            )
+            # Draw a whole point, then move it by regression onto what was measured.
+            free = gaussians.mean + (points[:, rows] - gaussians.mean) * weight.rsqrt()[..., None]
+            across = gaussians.covariance[..., features]
+            miss = torch.linalg.solve(
+                across[..., features, :], (measured - free[..., features])[..., None]
+            )
+            points[:, rows], weights[:, rows] = free + (across @ miss)[..., 0], weight
+        self.statistics = statistics(points, weights)
 
     def exponent(self, stage: Stage) -> float:
         weight = self.options.weight
-        return weight if stage.inverse_temperature >= 1 else min(weight, stage.inverse_temperature)
+        return weight if stage.sampler != "paper" else min(weight, stage.inverse_temperature)
 
     def lattice(self, present: Segmentation | None, stage: Stage, random: Random) -> PhoneLattice:
         """Each vowel gets a few of the categories, chosen so that the sampler stays unbiased."""
@@ -177,16 +183,11 @@ class Gaussian(Emission):
                 [partial(relabel_tables, self, self.exponent(stage))] if stage.has_lexicon else []
             )
 
-        def split_and_merge(
-            segmentation: Segmentation, lm: LanguageModel, random: Random
-        ) -> Segmentation:
-            fixed = None if self._is_auto else self._initial
-            return CategoryMoves(self, segmentation, stage.has_lexicon).run(lm, random, fixed)
-
+        regroup = partial(split_and_merge, self, stage.has_lexicon, not self._is_auto)
         return (
-            [partial(relabel_words, self), split_and_merge]
+            [partial(relabel_words, self), regroup, partial(part_words, self)]
             if stage.has_lexicon
-            else [split_and_merge]
+            else [regroup]
         )
 
     def vote(self, segmentation: Segmentation) -> None:

@@ -3,8 +3,10 @@
 from typing import TYPE_CHECKING
 
 import torch
+from jaxtyping import Int
+from torch import Tensor
 
-from jointseg.kernels.ragged import indices_of, segment_max, take, true_indices
+from jointseg.kernels.ragged import indices_of, segment_max, segment_sum, take, true_indices
 from jointseg.kernels.random import Random
 from jointseg.model.edits import Edits, Occurrences
 from jointseg.model.held_out import NO_FOLD
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from jointseg_plugins.emissions.gaussian import Gaussian
 
 _RIVALS = 3
+_CLEARLY_BETTER, _LEAST_PROMISE = 1.5, 4.0  # in nats
 # The language model rarely gains more than this from a merger, for the word and for each token.
 _MOST_FOR_A_WORD, _MOST_FOR_A_TOKEN = 20.0, 3.0
 
@@ -33,16 +36,57 @@ def relabel_words(
     hopeful = fit > -(_MOST_FOR_A_WORD + _MOST_FOR_A_TOKEN * slots.size[:, None])
     slot, rival = (hopeful & (slots.size[:, None] > 1)).nonzero().unbind(1)
 
-    spelled, example = (
-        slots.respelled(slot, take(columns, column[slot, rival])),
-        take(slots.token, slot),
-    )
-    sites = Occurrences.of_words(tokens).sites(take(tokens.types.index, example))
-    width = torch.ones_like(slot)
-    edits = Edits(
-        tokens, spelled.chain, indices_of(slot), example, width, spelled, spelled.length, *sites
-    )
+    sites = Occurrences.of_words(tokens).sites(take(tokens.types.index, take(slots.token, slot)))
+    edits = _relabellings(slots, slot, take(columns, column[slot, rival]), *sites)
     return edits.winners(edits.scored(lm.score_edits) + fit[slot, rival]).apply(segmentation)
+
+
+def part_words(
+    emission: "Gaussian", segmentation: Segmentation, lm: LanguageModel, random: Random
+) -> Segmentation:
+    """Relabel only those tokens of a slot that another category suits clearly better. This parts
+    a minimal pair that has been taken for one word."""
+    tokens, columns = segmentation.tokens, emission.columns
+    slots = Slots(emission.data, segmentation, tokens.types.index)
+    fit = emission.log_densities(columns).mul_(emission.options.weight)
+    fit -= fit.gather(
+        -1, torch.searchsorted(columns, emission.data.category(segmentation))[..., None]
+    )
+    promise, column = slots.total((fit - _CLEARLY_BETTER).clamp_min_(0)).max(1)
+    slot = true_indices((promise > _LEAST_PROMISE) & (slots.size > 1))
+    vowel_fit = fit.flatten(0, 1).gather(1, take(column, slots.of_vowel)[:, None])[:, 0]
+    leaving = true_indices(vowel_fit > _CLEARLY_BETTER)
+    rule, vowel = Occurrences(leaving, take(slots.of_vowel, leaving), len(slots)).sites(slot)
+    edits = _relabellings(
+        slots, slot, take(columns, take(column, slot)), rule, take(slots.vowel_token, vowel)
+    )
+    gain = edits.scored(lm.score_edits) + segment_sum(take(vowel_fit, vowel), rule, len(slot))
+    return edits.winners(gain).apply(segmentation)
+
+
+def _relabellings(
+    slots: Slots,
+    slot: Int[Tensor, "rules"],
+    category: Int[Tensor, "rules"],
+    site_rule: Int[Tensor, "sites"],
+    site_token: Int[Tensor, "sites"],
+) -> Edits:
+    spelled, example, width = (
+        slots.respelled(slot, category),
+        take(slots.token, slot),
+        torch.ones_like(slot),
+    )
+    return Edits(
+        slots.tokens,
+        spelled.chain,
+        indices_of(slot),
+        example,
+        width,
+        spelled,
+        spelled.length,
+        site_rule,
+        site_token,
+    )
 
 
 def relabel_tables(

@@ -1,9 +1,10 @@
 """Slots: the places for a vowel in the entries of a lexicon. All tokens of a slot move together."""
 
+import torch
 from jaxtyping import Int, Shaped
 from torch import Tensor
 
-from jointseg.kernels.keys import KeyTable, pair_key
+from jointseg.kernels.keys import KeyTable, pair_key, place_values, symbol_code
 from jointseg.kernels.ragged import segment_count, segment_sum, take, true_indices
 from jointseg.model.segmentation import Segmentation
 from jointseg.model.strings import Strings
@@ -15,12 +16,14 @@ class Slots:
         self, data: VowelData, segmentation: Segmentation, entry: Int[Tensor, "tokens"]
     ) -> None:
         """Tokens with the same `entry` must be the same word."""
-        self._data, self._words = data, segmentation.tokens.words
-        words = self._words
+        self._data, self.tokens = data, segmentation.tokens
+        self._words = words = self.tokens.words
         phone = true_indices(words.symbols >= data.first_category)
         token, distance = take(words.string, phone), take(words.distance_to_end, phone)
         slots = KeyTable(pair_key(take(entry, token), distance))
         self.of_vowel: Int[Tensor, "chains*vowels"] = slots.index
+        self.of_phone = torch.zeros_like(words.symbols).scatter_(0, phone, slots.index)
+        self.vowel_token: Int[Tensor, "chains*vowels"] = token
         self.size: Int[Tensor, "slots"] = segment_count(slots.index, len(slots))
         self.token: Int[Tensor, "slots"] = take(token, slots.example)  # one of its tokens
         self.chain: Int[Tensor, "slots"] = take(words.chain, self.token)
@@ -36,6 +39,19 @@ class Slots:
         self, values: Shaped[Tensor, "chains vowels columns"]
     ) -> Shaped[Tensor, "slots columns"]:
         return segment_sum(values.flatten(0, 1), self.of_vowel, len(self))
+
+    def twins(self, category: Int[Tensor, "columns"]) -> Int[Tensor, "slots columns"]:
+        """How many tokens there are of the word that each other category would make."""
+        first, types = self._data.first_category, self.tokens.types
+        new = symbol_code(category + first, self.chain[:, None])
+        change = new - symbol_code(self.category + first, self.chain)[:, None]
+        key = (
+            take(self._words.key, self.token)[:, None]
+            + change * place_values(self._distance)[:, None]
+        )
+        return take(segment_count(types.index, len(types) + 1), types.find(key.view(-1))).view_as(
+            key
+        )
 
     def respelled(self, slot: Int[Tensor, "words"], category: Int[Tensor, "words"]) -> Strings:
         """The words of some slots, each with another category in that slot."""

@@ -197,7 +197,7 @@ class _GraphBuilder:
         self._first_phone, spelled = counts.phrases.yields(counts.example)
         yields = KeyTable(spelled.key)  # one string of phones may have several analyses
         matches = Lexicon(spelled.select(yields.example)).match(self._spans, batch.closed)
-        match, self._edge_dish = Occurrences(indices_of(counts.example), yields).sites(
+        match, self._edge_dish = Occurrences.of_keys(indices_of(counts.example), yields).sites(
             matches.entry
         )
         self._known[EDGE] = matches, match
