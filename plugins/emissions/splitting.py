@@ -1,0 +1,49 @@
+"""Proposals to split each vowel category in two, by slots, so that no word is split."""
+
+import torch
+from jaxtyping import Bool, Float
+from torch import Tensor
+
+from jointseg.kernels.ragged import segment_count, segment_sum, take
+from jointseg.kernels.random import Random
+from jointseg_plugins.emissions.groups import Groups, log_together
+
+_TRIES, _ITERATIONS = 3, 6
+
+
+def best_splits(
+    groups: Groups, random: Random
+) -> tuple[Bool[Tensor, "slots"], Float[Tensor, "groups"]]:
+    """Which slots would go to the second half, and what each group would gain."""
+    side, gain = _try_splits(groups, random)
+    for _ in range(_TRIES - 1):
+        other_side, other_gain = _try_splits(groups, random)
+        side = other_side.where(take(other_gain > gain, groups.of_slot), side)
+        gain = gain.maximum(other_gain)
+    return side, gain
+
+
+def _try_splits(
+    groups: Groups, random: Random
+) -> tuple[Bool[Tensor, "slots"], Float[Tensor, "groups"]]:
+    """Divide every group's slots by a random plane, then let two Gaussians compete for them."""
+    prior, weight = groups.emission.prior, groups.emission.options.weight
+    group, totals = groups.of_slot, groups.slot_totals
+
+    def halves_of(side: Bool[Tensor, "slots"]) -> tuple[Tensor, Tensor]:
+        half, halves = 2 * group + side, 2 * groups.count
+        return segment_sum(totals, half, halves).unflatten(0, (-1, 2)), segment_count(
+            half, halves
+        ).view(-1, 2)
+
+    offset = totals[:, 2 : 2 + prior.features] / totals[:, 1:2]
+    offset -= take(prior.posterior(groups.totals).mean, group)
+    side = (offset * take(random.normal(groups.count, prior.features), group)).sum(1) > 0
+    for _ in range(_ITERATIONS):
+        halves, slots = halves_of(side)
+        pull = prior.posterior(halves).typical().coefficients().diff(dim=1)[:, 0]
+        log_odds = (slots + 1).log().diff()[:, 0]
+        side = weight * (totals * take(pull, group)).sum(1) + take(log_odds, group) > 0
+    halves, slots = halves_of(side)
+    gain = groups.log_sound(halves).sum(1) - groups.log_marginal - log_together(*slots.T)
+    return side, gain.masked_fill_((slots == 0).any(1), -torch.inf)
