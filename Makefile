@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup run test lint lock
+.PHONY: setup run test test-gpu benchmark lint lock
 
 setup: .venv/installed
 
@@ -18,12 +18,21 @@ run: setup
 test: setup
 	$(BIN)/python -m pytest $(ARGS)
 
+# Without a GPU the first line fails, where pytest would skip every test and succeed.
+test-gpu: setup
+	$(BIN)/python -c "import torch; torch.cuda.init()"
+	$(BIN)/python -m pytest -m gpu $(ARGS)
+
+# make benchmark ARGS="--models bigram --sizes 1x"
+benchmark: setup
+	$(BIN)/python -m benchmarks $(ARGS)
+
 # mypy names a package after its folder, so it sees plugins/ through a link with the installed name.
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p build && ln -sfn ../plugins build/jointseg_plugins
-	$(BIN)/mypy jointseg build/jointseg_plugins
+	$(BIN)/mypy jointseg build/jointseg_plugins benchmarks examples/student_t/jointseg_student_t
 
 # Pins the newest releases that suit Python 3.11, which later Pythons can use too.
 # A local label such as +cpu names a build that PyPI lacks.

@@ -1,0 +1,1 @@
+"""Times jointseg from outside. Run `python -m benchmarks --help` in a checkout."""

@@ -1,0 +1,81 @@
+"""The sampler alone, sweep by sweep and phase by phase. Nothing here needs Hydra."""
+
+from functools import partial
+from typing import Any
+
+import torch
+
+from benchmarks.jobs import Job
+from benchmarks.processes import own_peak_mb
+from benchmarks.stopwatch import Stopwatch
+from benchmarks.tables import Row, token_f
+from jointseg import inputs
+from jointseg.corpus import Corpus
+from jointseg.evaluation import evaluate
+from jointseg.kernels.graph import Forward
+from jointseg.model.resampling import Resampler
+from jointseg.sampler import Sampler
+from jointseg.sampler.chains import Chains
+from jointseg.settings import Settings
+
+MOVES, _REST = "moves", "rest"
+
+
+def read(job: Job) -> tuple[Corpus, Settings]:
+    corpus, source = inputs.read(job.corpus)
+    settings = inputs.settings_for(corpus, source, job.preset, job.overrides)
+    return inputs.as_read_by(settings, corpus), settings
+
+
+def time_sampler(job: Job) -> tuple[Row, Row]:
+    """A whole run's figures, and the milliseconds of each phase in its mean sweep."""
+    on_gpu = job.device.startswith("cuda")
+    watch = Stopwatch(partial(torch.cuda.synchronize, job.device)) if on_gpu else Stopwatch()
+    with watch.section("reading s"):
+        corpus, settings = read(job)
+    with watch.section("set-up s"):
+        sampler = Sampler(corpus, settings)
+    preparation = watch.take()
+
+    phases = _phases(sampler)
+    for name, functions in phases.items():
+        for owner, function in functions:
+            watch.wrap(owner, function, name, unless_in=MOVES)
+    with watch.section(_REST):
+        while sampler.sweep < sampler.sweeps:
+            sampler.step()
+    seconds = watch.take()
+
+    milliseconds = {name: 1000 * seconds[name] / sampler.sweeps for name in [*phases, _REST]}
+    sweep = sum(milliseconds.values())
+    run = {
+        **preparation,
+        "sweeps": sampler.sweeps,
+        "ms a sweep": sweep,
+        "without moves": sweep - milliseconds[MOVES],
+        "moves s": seconds[MOVES],
+        **token_f(evaluate(corpus, sampler.consensus())),
+        "peak MB": own_peak_mb(),
+    }
+    if on_gpu:
+        run["GPU MB"] = torch.cuda.max_memory_allocated(job.device) >> 20
+    return run, milliseconds
+
+
+def _phases(sampler: Sampler) -> dict[str, list[tuple[Any, str]]]:
+    """The functions of each phase. A call within another counts only towards its own."""
+    emission, lm = sampler.emission, sampler.lm
+    with torch.inference_mode():
+        predictor_class = type(lm.predictor(None))
+    return {
+        "emission": [(emission, "lattice"), (emission, "update"), (emission, "vote")],
+        "holding out": [(lm, "predictor")],
+        "layout": [(Resampler, "sample"), (Resampler, "log_totals")],
+        "word lattice": [(predictor_class, "word_graph")],
+        "forward": [(Forward, "__init__")],
+        "backward": [(Forward, "sample")],
+        "counting": [(Chains, "move_to")],
+        "seating": [(lm, "seat")],
+        "log joint": [(lm, "log_joint"), (emission, "log_likelihood")],
+        MOVES: [(sampler, "_search")],
+    }
