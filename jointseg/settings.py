@@ -36,7 +36,7 @@ class SamplerSettings:
     chains: Count = 1
     batches: Count | Literal["auto"] = "auto"  # count updates in a sweep
     moves: bool = True  # type-level moves
-    memory_mb: Count = 512  # working memory for word lattices
+    memory_mb: Count | Literal["auto"] = "auto"  # working memory for word lattices
 
 
 @dataclass(frozen=True)

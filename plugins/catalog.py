@@ -67,7 +67,7 @@ class CvOptions:
 @dataclass(frozen=True)
 class NgramOptions:
     order: Annotated[int, Interval(ge=1, le=8)] = 6
-    poisson: bool = False
+    poisson: bool = True
 
 
 @dataclass(frozen=True)

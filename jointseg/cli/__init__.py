@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from importlib.resources import files
 
@@ -11,6 +12,8 @@ from jointseg.interrupts import Interrupted
 
 def main(arguments: list[str] | None = None) -> None:
     atexit.register(gc.freeze)  # spares the half second of collecting torch's objects at exit
+    # By default torch's idle threads spin for so long that a second busy program slows both 20-fold.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     try:
         _dispatch(sys.argv[1:] if arguments is None else arguments)
     except (JointsegError, OSError) as error:

@@ -30,7 +30,7 @@ class Batch:
         self, nodes: Nodes, lattice: PhoneLattice, pieces: Pieces, first_owner: int = 0
     ) -> None:
         """`first_owner` is the number of the first piece among all that are held out."""
-        self.pieces = pieces
+        self.pieces, self.repeats_strings = pieces, lattice.repeats_strings
         size = pieces.last_node - pieces.first_node + 1
         piece, corpus_node = expand_ranges(pieces.first_node, size)
         time = take(nodes.depth, corpus_node) - take(take(nodes.depth, pieces.first_node), piece)

@@ -48,6 +48,7 @@ class Reading:
 class Emission(ABC):
     """Turns observations into a weighted phone lattice, and learns from the sampled paths."""
 
+    extra_sweeps: ClassVar[int] = 0  # beyond the language model's default
     alphabet: Alphabet
     nodes: Nodes
 
@@ -163,8 +164,8 @@ class Predictor(ABC):
 class LanguageModel(ABC):
     """A distribution over word sequences. All that it keeps between updates is its seating."""
 
-    default_sweeps: ClassVar[int] = 50
-    first_inverse_temperature: ClassVar[float] = 0.3
+    default_sweeps: ClassVar[int] = 30
+    first_inverse_temperature: ClassVar[float] = 0.2
     has_phrases: ClassVar[bool] = False
     # Whether `Predictor.log_prob` is the very weight of a path, which `exact` and `paper` need.
     is_correctable: ClassVar[bool] = True

@@ -74,6 +74,8 @@ class PhoneLattice:
     # How likely each arc is among those into its node, by the sound alone. New words are proposed
     # along arcs drawn from this. None if no node has a choice.
     log_share: Float[Tensor, "arcs"] | None = None
+    # Whether two paths between the same nodes may spell the same string.
+    repeats_strings: bool = False
 
     @staticmethod
     def from_arcs(

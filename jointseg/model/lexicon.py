@@ -2,13 +2,23 @@
 
 from dataclasses import dataclass
 from itertools import count
+from typing import NamedTuple
 
 import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
-from jointseg.kernels.keys import KeyTable, place_value
-from jointseg.kernels.ragged import expand_ranges, indices_of, stable_order, take, true_indices
+from jointseg.kernels.keys import KeyTable, pair_key, place_value, uniform_from
+from jointseg.kernels.ragged import (
+    expand_ranges,
+    indices_of,
+    segment_log_softmax,
+    segment_max,
+    segment_sum,
+    stable_order,
+    take,
+    true_indices,
+)
 from jointseg.model.batch import Batch
 from jointseg.model.spans import Spans
 from jointseg.model.strings import Strings
@@ -66,33 +76,72 @@ class Lexicon:
     def match(self, spans: Spans, closed: Bool[Tensor, "nodes"] | None = None) -> Matches:
         """Walk back from every node that is not closed, for as long as the phones end an entry."""
         batch = spans.batch
-        end = indices_of(batch.piece) if closed is None else true_indices(~closed)
         is_guide = torch.zeros_like(batch.code, dtype=torch.bool).index_fill_(0, spans.guide, True)
-        start, key, rest = end, torch.zeros_like(end), torch.full_like(end, -1)
-        weight = torch.zeros(len(end), device=end.device)
-        guided = torch.ones_like(end, dtype=torch.bool)
-        rounds, followed = [], 0
+        paths = _Paths.empty(indices_of(batch.piece) if closed is None else true_indices(~closed))
+        rounds, followed, number = [], 0, paths.rest
         for distance in count():
-            shorter, arc = _arcs_into(batch, start)
-            key = key if shorter is None else take(key, shorter)
+            shorter, arc = _arcs_into(batch, paths.start)
+            key = paths.key if shorter is None else take(paths.key, shorter)
             key = torch.add(key, take(batch.code, arc), alpha=place_value(distance))
             suffix = self._suffixes.find(key)
             alive = true_indices(suffix < len(self._suffixes))
-            shorter = alive if shorter is None else take(shorter, alive)
-            key, arc, end = take(key, alive), take(arc, alive), take(end, shorter)
-            start = take(batch.source, arc)
-            weight = take(weight, shorter) + take(batch.log_weight, arc)
-            guided = take(guided, shorter) & take(is_guide, arc)
-            entry = take(self._entry, take(suffix, alive))
-            rounds.append((start, end, entry, weight, arc, take(rest, shorter), guided))
+            shorter, arc = alive if shorter is None else take(shorter, alive), take(arc, alive)
+            paths = _Paths(
+                start=take(batch.source, arc),
+                end=take(paths.end, shorter),
+                entry=take(self._entry, take(suffix, alive)),
+                log_weight=take(paths.log_weight, shorter) + take(batch.log_weight, arc),
+                arc=arc,
+                rest=take(number, shorter),
+                is_guided=take(paths.is_guided, shorter) & take(is_guide, arc),
+                key=take(key, alive),
+            )
+            if batch.repeats_strings:
+                paths = paths.merged(spans)
+            rounds.append(paths[:-1])
             if not len(alive):
                 break
-            rest = indices_of(alive) + followed
-            followed += len(alive)
+            number = indices_of(paths.end) + followed
+            followed += len(number)
         start, end, entry, weight, arc, rest, guided = map(torch.cat, zip(*rounds, strict=True))
         whole = true_indices(entry >= 0)
-        paths = Matches(start, end, entry, weight, indices_of(end), arc, rest, guided)
-        return paths.select(take(whole, stable_order(take(end, whole).int())))
+        suffixes = Matches(start, end, entry, weight, indices_of(end), arc, rest, guided)
+        return suffixes.select(take(whole, stable_order(take(end, whole).int())))
+
+
+class _Paths(NamedTuple):
+    """Paths of one length that spell a suffix of some entry."""
+
+    start: Int[Tensor, "paths"]
+    end: Int[Tensor, "paths"]
+    entry: Int[Tensor, "paths"]  # -1 unless the suffix is a whole entry
+    log_weight: Float[Tensor, "paths"]
+    arc: Int[Tensor, "paths"]
+    rest: Int[Tensor, "paths"]
+    is_guided: Bool[Tensor, "paths"]
+    key: Int[Tensor, "paths"]
+
+    @staticmethod
+    def empty(node: Int[Tensor, "paths"]) -> "_Paths":
+        none, weight = torch.full_like(node, -1), torch.zeros_like(node, dtype=torch.float32)
+        return _Paths(node, node, none, weight, none, none, none < 0, none + 1)
+
+    def merged(self, spans: Spans) -> "_Paths":
+        """One path stands for all that differ only in timing, or they would multiply with every
+        phone. It is drawn by weight, and takes their total."""
+        same = KeyTable(pair_key(pair_key(self.start, self.end), self.key))
+        score = total = self.log_weight
+        if spans.seeds is not None:
+            via = take(spans.seeds, take(spans.batch.target, self.arc))
+            luck = uniform_from(pair_key(take(spans.seeds, self.end) + self.key, via))
+            score = score - (-luck.log()).log()
+            total = total - segment_log_softmax(total, same.index, len(same))
+        is_best = score == take(segment_max(score, same.index, len(same), 0.0), same.index)
+        chosen = segment_max(indices_of(score) * is_best, same.index, len(same), 0)
+        has_guided = take(segment_sum(self.is_guided.long(), same.index, len(same)) > 0, same.index)
+        whole = self._replace(log_weight=total, is_guided=has_guided)
+        chosen = take(chosen, stable_order(chosen))
+        return _Paths(*(take(column, chosen) for column in whole))
 
 
 def _arcs_into(batch: Batch, node: Int[Tensor, "paths"]) -> tuple[Tensor | None, Tensor]:

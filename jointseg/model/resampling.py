@@ -1,7 +1,7 @@
 """Resampling pieces: phone lattice, word lattice, forward pass, backward sample."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import torch
@@ -29,11 +29,13 @@ _BYTES_PER_SPAN = 40
 _BYTES_PER_ARC = 600
 
 
-class LayoutMemo:
-    """The latest spans that had nothing random in them. A transcript reuses them every sweep."""
+@dataclass(eq=False)
+class Workspace:
+    """What lasts from one resampling to the next."""
 
-    inputs: tuple[PhoneLattice, Pieces, int] | None = None
-    spans: Spans
+    memory_mb: int  # halved whenever the device runs out
+    # The latest spans that had nothing random in them. A transcript reuses them every sweep.
+    layout: tuple[tuple[PhoneLattice, Pieces, int], Spans] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,17 +49,26 @@ class Resampler:
     seed: Int[Tensor, ""]
     longest_word: int
     inverse_temperature: float = 1.0
-    memory_mb: int = 512
+    workspace: Workspace = field(default_factory=lambda: Workspace(512))
     best: bool = False  # find the best path instead of sampling one
     # Arcs that must be guides, as the path that they are on and the phones of it that they are.
     kept: tuple[Segmentation, Bool[Tensor, "phones"]] | None = None
-    memo: LayoutMemo | None = None
 
     def log_totals(self) -> Float[Tensor, "pieces"]:
         return torch.cat([forward.log_total for *_, forward in self._forward()])
 
     def sample(self, present: Segmentation) -> tuple[Segmentation, Float[Tensor, "pieces"]]:
         """`present` with the pieces replaced, and the log of each piece's total weight."""
+        while True:
+            try:
+                return self._sample(present)
+            except torch.OutOfMemoryError:
+                if self.workspace.memory_mb == 1:
+                    raise
+                self.workspace.memory_mb //= 2
+                self.workspace.layout = None
+
+    def _sample(self, present: Segmentation) -> tuple[Segmentation, Float[Tensor, "pieces"]]:
         elsewhere = self.pieces.node_owner(len(self.nodes)) < 0
         symbol, mark = present.symbol.where(elsewhere, -1), present.mark * elsewhere
         totals = []
@@ -81,19 +92,18 @@ class Resampler:
             yield spans, word_graph, Forward(word_graph.graph, self.best)
 
     def _layouts(self) -> Iterator[Spans]:
-        if self.memo and self.memo.inputs == (self.lattice, self.pieces, self.longest_word):
-            yield self.memo.spans
+        inputs, layout = (self.lattice, self.pieces, self.longest_word), self.workspace.layout
+        if layout and layout[0] == inputs:
+            yield layout[1]
             return
         chunks = self._chunks()
         for first, stop in chunks:
             pieces = self.pieces.select(indices_of(self.pieces.chain)[first:stop])
             batch = Batch(self.nodes, self.lattice, pieces, first)
-            spans = Spans(batch, self._guides(batch), self.longest_word, reweight=not self.best)
-            if self.memo and len(chunks) == 1 and not batch.has_choices:
-                self.memo.inputs, self.memo.spans = (
-                    (self.lattice, self.pieces, self.longest_word),
-                    spans,
-                )
+            seeds = None if self.best else self._seeds(batch)
+            spans = Spans(batch, self._guides(batch), self.longest_word, seeds)
+            if len(chunks) == 1 and not batch.has_choices:
+                self.workspace.layout = inputs, spans
             yield spans
 
     def _chunks(self) -> list[tuple[int, int]]:
@@ -101,7 +111,9 @@ class Resampler:
         arcs = take(self.lattice.first_arc, last + 1) - take(self.lattice.first_arc, first + 1)
         spans = torch.minimum(last - first, arcs) * min(self.longest_word, self.nodes.longest)
         needed = (spans * _BYTES_PER_SPAN + arcs * _BYTES_PER_ARC).cumsum(0)
-        _, sizes = (needed // (self.memory_mb << 20)).unique_consecutive(return_counts=True)
+        _, sizes = (needed // (self.workspace.memory_mb << 20)).unique_consecutive(
+            return_counts=True
+        )
         return list(pairwise([0, *sizes.cumsum(0).tolist()]))
 
     def _seeds(self, batch: Batch) -> Int[Tensor, "nodes"]:

@@ -23,9 +23,14 @@ class Spans:
     """Row r of each table is about the r + 1 phones that end at each node."""
 
     def __init__(
-        self, batch: Batch, guide: Int[Tensor, "nodes"], longest: int, reweight: bool = True
+        self,
+        batch: Batch,
+        guide: Int[Tensor, "nodes"],
+        longest: int,
+        seeds: Int[Tensor, "nodes"] | None = None,
     ) -> None:
-        self.batch, self.guide = batch, guide
+        """Without `seeds` for further random choices, the best path is wanted, not a sample."""
+        self.batch, self.guide, self.seeds = batch, guide, seeds
         self.previous: Int[Tensor, "nodes"] = take(batch.source, guide)
         self.symbol: Int[Tensor, "nodes"] = take(batch.symbol, guide)
         self.code: Int[Tensor, "nodes"] = take(batch.code, guide)
@@ -38,7 +43,9 @@ class Spans:
             self.start[row, nodes] = take(self.previous, start[nodes])
             start = self.start[row]
 
-        weight = take(batch.log_weight - batch.log_share if reweight else batch.log_weight, guide)
+        weight = take(
+            batch.log_weight if seeds is None else batch.log_weight - batch.log_share, guide
+        )
         self.log_weight: Float[Tensor, "rows nodes"] = self.sums(
             lambda _, nodes: weight[nodes], fill=-torch.inf
         )

@@ -13,7 +13,7 @@ from jointseg.kernels.ragged import offsets_from, segment_count, take, true_indi
 from jointseg.kernels.random import Random
 from jointseg.model.interfaces import Emission, LanguageModel, Stage
 from jointseg.model.pieces import Pieces
-from jointseg.model.resampling import Resampler
+from jointseg.model.resampling import Resampler, Workspace
 from jointseg.model.segmentation import PHRASE_END, Segmentation
 
 _LONGEST_UNSEEN_WORD = 48
@@ -64,7 +64,9 @@ def analyse_new_data(
     pieces = Pieces.whole(nodes.offsets, nodes.utterance_chain)
     pieces = pieces.select(true_indices(pieces.chain == chain))
     predictor, longest = lm.predictor(None), max(longest_word, _LONGEST_UNSEEN_WORD)
-    resampler = Resampler(nodes, lattice, predictor, pieces, random.key(), longest, 1.0, memory_mb)
+    resampler = Resampler(
+        nodes, lattice, predictor, pieces, random.key(), longest, 1.0, Workspace(memory_mb)
+    )
 
     best, _ = replace(resampler, best=True).sample(empty)
     samples = [

@@ -9,7 +9,7 @@ from jointseg.kernels.random import Random
 from jointseg.model.interfaces import LanguageModel, Predictor, Stage
 from jointseg.model.lattice import PhoneLattice
 from jointseg.model.pieces import Pieces
-from jointseg.model.resampling import LayoutMemo, Resampler
+from jointseg.model.resampling import Resampler, Workspace
 from jointseg.model.restaurant import SeatingRule
 from jointseg.model.seating import Carry, Redraw, Seating, record_seating
 from jointseg.model.segmentation import Segmentation
@@ -19,9 +19,9 @@ class Chains:
     segmentation: Segmentation
 
     def __init__(self, lm: LanguageModel, stage: Stage, random: Random, memory_mb: int) -> None:
-        self.lm, self.stage, self.random, self.memory_mb = lm, stage, random, memory_mb
+        self.lm, self.stage, self.random = lm, stage, random
         self.seating: Seating = {}
-        self._memo = LayoutMemo()
+        self.workspace = Workspace(memory_mb)
 
     def move_to(self, segmentation: Segmentation, rule: SeatingRule | None) -> None:
         """Count a new segmentation, carry the seating over to it, and then seat it by `rule`."""
@@ -55,9 +55,8 @@ class Chains:
             self.random.key(),
             nodes.longest if any_length else self.segmentation.tokens.longest_new_word,
             self.stage.inverse_temperature,
-            self.memory_mb,
+            self.workspace,
             kept=kept,
-            memo=self._memo,
         )
 
 

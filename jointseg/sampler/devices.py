@@ -21,6 +21,13 @@ def choose_device(name: str) -> torch.device:
     return device
 
 
+def working_memory_mb(device: torch.device) -> int:
+    """A GPU wants few, large chunks. A CPU gains nothing from chunks that outgrow its caches."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_properties(device).total_memory // 4 >> 20
+    return 512
+
+
 @contextmanager
 def reproducible(device: torch.device) -> Iterator[None]:
     """CUDA adds floats in whatever order its threads finish, unless it is told not to."""

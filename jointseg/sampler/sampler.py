@@ -21,7 +21,7 @@ from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation
 from jointseg.sampler import cutting, stored
 from jointseg.sampler.analysing import analyse, analyse_new_data
 from jointseg.sampler.chains import Chains
-from jointseg.sampler.devices import choose_device, reproducible
+from jointseg.sampler.devices import choose_device, reproducible, working_memory_mb
 from jointseg.sampler.recut import recut
 from jointseg.sampler.schedule import PAPER_SWEEPS, Schedule
 from jointseg.sampler.updates import draw_tested, draw_uncorrected, update_exactly
@@ -29,7 +29,7 @@ from jointseg.sampler.votes import Votes
 from jointseg.settings import Settings
 
 # Pieces that are resampled together ignore each other's changes, which shows in a small corpus.
-_PHONES_FOR_ONE_BATCH, _MOST_BATCHES = 12_000, 4
+_PHONES_FOR_ONE_BATCH, _MOST_BATCHES = 50_000, 4
 _PHONES_THAT_NEED_CORRECTION = 200
 _EXACT_BATCHES = 64
 
@@ -51,7 +51,8 @@ class Sampler:
             self.lm: LanguageModel = registry.load(settings.lm)(settings.lm.options, spelling)
             self._check_combination()
 
-            default_sweeps = PAPER_SWEEPS if options.name == "paper" else self.lm.default_sweeps
+            usual_sweeps = self.lm.default_sweeps + self.emission.extra_sweeps
+            default_sweeps = PAPER_SWEEPS if options.name == "paper" else usual_sweeps
             self.sweeps = default_sweeps if options.sweeps == "auto" else options.sweeps
             self.sweep = 0
             self.schedule = Schedule(
@@ -61,7 +62,10 @@ class Sampler:
                 self.lm.first_inverse_temperature,
             )
             self.random = Random(settings.seed, self.device)
-            self.chains = Chains(self.lm, self.schedule.stage(0), self.random, options.memory_mb)
+            memory_mb = (
+                working_memory_mb(self.device) if options.memory_mb == "auto" else options.memory_mb
+            )
+            self.chains = Chains(self.lm, self.schedule.stage(0), self.random, memory_mb)
             nodes = self.emission.nodes
             self._utterances = Pieces.whole(nodes.offsets, nodes.utterance_chain)
             self._votes = Votes.none(nodes)
@@ -150,7 +154,9 @@ class Sampler:
             else:
                 drawn = draw_uncorrected(chains, lattice, pieces.within(chains.segmentation.tokens))
             chains.redraw(drawn, hyperparameters=True)
-        refined = self.lm.refine(chains.segmentation, chains.stage, self.random, chains.memory_mb)
+        refined = self.lm.refine(
+            chains.segmentation, chains.stage, self.random, chains.workspace.memory_mb
+        )
         if refined is not chains.segmentation:
             chains.redraw(refined)
         return rates
@@ -234,7 +240,7 @@ class Sampler:
         with reproducible(self.device):
             emission = self.emission.frozen(self._agreed(), corpus)
             longest = self.chains.segmentation.tokens.longest_new_word
-            memory_mb = self.settings.sampler.memory_mb
+            memory_mb = self.chains.workspace.memory_mb
             return analyse_new_data(corpus, emission, self.lm, self._best_chain, longest, memory_mb)
 
     def state(self) -> dict[str, Tensor]:

@@ -10,7 +10,7 @@ from jointseg.model.interfaces import Stage
 
 PAPER_SWEEPS = 1000
 _BURN_IN_SHARE = {"fast": 0.8, "exact": 0.5, "paper": 0.8}
-_ANNEALED_BY = 0.5
+_ANNEALED_BY = 0.6
 _SEARCH_FROM, _SEARCH_ROUNDS = 0.1, 20
 _LONGEST_EXACT_BURN_IN = 100
 

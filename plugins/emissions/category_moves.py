@@ -22,6 +22,7 @@ _MAIN_RECEIVER = 0.2
 # Removing it pays only once the next sweep has parted them, so a category must earn this much,
 # in nats for each vowel of the corpus.
 _TOLL_PER_VOWEL = 0.005
+_MIXTURE_TOLL_PER_VOWEL = 0.001  # only covers the noise in the gains
 
 
 def split_and_merge(
@@ -35,7 +36,7 @@ def split_and_merge(
     """With `keep_number`, a merger is made only to make room for a split that outweighs it."""
     groups = Groups(emission, segmentation, has_lexicon)
     mergers, (in_second_half, split_gain) = Mergers(groups), best_splits(groups, random)
-    toll = _TOLL_PER_VOWEL * len(emission.data.values) * has_lexicon
+    toll = (_TOLL_PER_VOWEL if has_lexicon else _MIXTURE_TOLL_PER_VOWEL) * len(emission.data.values)
     split_gain -= toll
     by_chain = (-1, groups.categories)
     is_unused = (groups.slot_count == 0).view(by_chain).tolist()

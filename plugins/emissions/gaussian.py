@@ -33,6 +33,7 @@ _LOG_NEVER_APPLIED = -15.0
 class Gaussian(Emission):
     """Another elliptical density can override `log_density` and `draw_weights`."""
 
+    extra_sweeps = 20
     draws_weights: ClassVar[bool] = False
 
     def __init__(

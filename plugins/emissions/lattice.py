@@ -1,6 +1,7 @@
 """A recogniser's phone lattices: the sampler picks the phones and the words together."""
 
 import copy
+from dataclasses import replace
 from typing import Self
 
 import torch
@@ -65,10 +66,14 @@ class RecogniserLattice(Emission):
         self.nodes = Nodes(offsets, dag.depth, dag.on_every_path, 1).for_chains(chains)
         self._symbol = self.alphabet.encode(corpus, lattices.phone)
         self._arcs = KeyTable(_arc_key(source, target, self._symbol))
+        self._repeats_strings = len(KeyTable(pair_key(source, self._symbol))) < len(source)
         self._acoustic_cost = torch.tensor(lattices.acoustic_cost, device=device).float()
         graph_cost = torch.tensor(lattices.graph_cost, device=device).float()
         self._log_graph = -self.options.graph_scale * graph_cost
-        self._best_symbols = self._symbols_of(best_path).repeat(chains)
+        best = torch.full_like(dag.depth, -1).scatter_(
+            0, target[best_path], self._symbol[best_path]
+        )
+        self._best_symbols = best.repeat(chains)
         self._best_lattice = PhoneLattice.along(self._best_symbols, self.nodes)
         self._votes = torch.zeros(chains, len(source), dtype=torch.int32, device=device)
 
@@ -92,10 +97,6 @@ class RecogniserLattice(Emission):
         )
         return graph - acoustic * self._scales - self._log_total
 
-    def _symbols_of(self, arc: Int[Tensor, "phones"]) -> Int[Tensor, "chain_nodes"]:
-        symbol = torch.full_like(self._dag.depth, -1)
-        return symbol.scatter_(0, take(self._dag.target, arc), take(self._symbol, arc))
-
     def _path_arcs(
         self, segmentation: Segmentation
     ) -> tuple[Int[Tensor, "phones"], Int[Tensor, "phones"]]:
@@ -118,15 +119,16 @@ class RecogniserLattice(Emission):
         if stage.progress < _ALL_PATHS_FROM:
             return self._best_lattice
         dag, weights, shares = self._dag, [], []
-        for scale in take(self._scales, self._choice):
+        choices, of_chain = self._choice.unique(return_inverse=True)
+        for scale in take(self._scales, choices):
             weights.append(weight := self._log_weight(scale))
             arriving = take(dag.forward(weight - _COST_OF_A_NEW_PHONE), dag.source) + weight
             shares.append(segment_log_softmax(arriving, dag.target, len(dag.depth)))
         ends = self.nodes.copies(dag.source), self.nodes.copies(dag.target)
         symbol = self._symbol.repeat(self.nodes.chains)
-        return PhoneLattice.from_arcs(
-            len(self.nodes), *ends, symbol, torch.cat(weights), torch.cat(shares)
-        )
+        weight, share = (take(torch.stack(each), of_chain).view(-1) for each in (weights, shares))
+        lattice = PhoneLattice.from_arcs(len(self.nodes), *ends, symbol, weight, share)
+        return replace(lattice, repeats_strings=self._repeats_strings)
 
     def update(self, segmentation: Segmentation, stage: Stage, random: Random) -> None:
         """Draw the acoustic scale under which the sampled paths are typical of their lattices."""
@@ -144,11 +146,14 @@ class RecogniserLattice(Emission):
 
     def consensus(self, last: Segmentation) -> Int[Tensor, "nodes"]:
         """The path that the samples' own moves from node to node make most probable."""
-        dag, paths = self._dag, []
-        for votes in self._votes:
-            visits = segment_sum(votes, dag.target, len(dag.depth)).clamp_min(1)
-            paths.append(self._symbols_of(dag.best_path((votes / take(visits, dag.target)).log())))
-        return torch.cat(paths)
+        source, target = self.nodes.copies(self._dag.source), self.nodes.copies(self._dag.target)
+        votes = self._votes.view(-1)
+        visits = segment_sum(votes, target, len(self.nodes)).clamp_min(1)
+        arc = Dag(self.nodes.offsets, source, target).best_path(
+            (votes / take(visits, target)).log()
+        )
+        symbol = take(self._symbol, arc % len(self._symbol))
+        return torch.full_like(last.symbol, -1).scatter_(0, take(target, arc), symbol)
 
     def read(self, segmentation: Segmentation, chain: int) -> Reading:
         of_chain, arc = self._path_arcs(segmentation)

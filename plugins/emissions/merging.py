@@ -40,6 +40,9 @@ class Mergers:
         if groups.has_lexicon:
             twins = slots.twins(self._columns)
             self._appeal += log_together(slots.size[:, None], twins) * (twins > 0)
+        self._own_appeal = self._appeal.gather(
+            1, torch.searchsorted(self._columns, slots.category)[:, None]
+        )
         self._appeal.masked_fill_(self._columns == slots.category[:, None], -torch.inf)
         self.rival: Int[Tensor, "slots"] = take(self._columns, self._appeal.argmax(1))
 
@@ -113,7 +116,20 @@ class Mergers:
             gain += self._edits(chain).scored(lm.score_edits)
             # It priced the moved slots at their new categories' frequencies, which is done above.
             gain -= (self._arriving_slots * (staying / moving[:, None]).log()).sum(1)
-        return gain
+            return gain
+        return gain - self._lost_entropy()
+
+    def _lost_entropy(self) -> Float[Tensor, "mergers"]:
+        """Without words to hold them, vowels drift between overlapping categories, and the many
+        ways to divide them count for the categories."""
+        groups, categories = self._groups, self._groups.categories
+        doubt = groups.totals.new_zeros(groups.count, categories)
+        rivalry = torch.nn.functional.softplus(self._appeal - self._own_appeal)
+        doubt[:, self._columns] = segment_sum(rivalry, groups.of_slot, groups.count)
+        doubt = doubt.unflatten(0, (-1, categories))
+        with_each = (doubt + doubt.mT).flatten(0, 1)[self.source]
+        with_target = with_each.gather(1, self.target.clamp_min(0)[:, None])[:, 0]
+        return with_target.where(self.target != SHARE_OUT, with_each.sum(1))
 
     def _edits(self, chain: Int[Tensor, "mergers"]) -> Edits:
         groups, tokens, slots = self._groups, self._groups.tokens, self._groups.slots

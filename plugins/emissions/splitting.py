@@ -3,6 +3,7 @@
 import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
+from torch.nn.functional import logsigmoid
 
 from jointseg.kernels.ragged import segment_count, segment_sum, take
 from jointseg.kernels.random import Random
@@ -42,8 +43,12 @@ def _try_splits(
     for _ in range(_ITERATIONS):
         halves, slots = halves_of(side)
         pull = prior.posterior(halves).typical().coefficients().diff(dim=1)[:, 0]
-        log_odds = (slots + 1).log().diff()[:, 0]
-        side = weight * (totals * take(pull, group)).sum(1) + take(log_odds, group) > 0
+        log_odds = weight * (totals * take(pull, group)).sum(1) + take(
+            (slots + 1).log().diff()[:, 0], group
+        )
+        side = log_odds > (0 if groups.has_lexicon else random.uniform(len(group)).logit())
     halves, slots = halves_of(side)
     gain = groups.log_sound(halves).sum(1) - groups.log_marginal - log_together(*slots.T)
+    if not groups.has_lexicon:  # any of the many ways to divide the vowels in the overlap would do
+        gain -= segment_sum(logsigmoid(log_odds.where(side, -log_odds)), group, groups.count)
     return side, gain.masked_fill_((slots == 0).any(1), -torch.inf)

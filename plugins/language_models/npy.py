@@ -17,6 +17,7 @@ _SPLIT_BONUS, _VOWELLESS_TOLL = 1.5, 4.0  # in nats: for a word, and for each of
 
 class NestedPitmanYor(WordNgram):
     default_sweeps = 40
+    first_inverse_temperature = 0.4
 
     def priors(self, stage: Stage) -> list[Prior]:
         order = self.options.order if stage.progress >= _BIGRAM_FROM else 1

@@ -15,6 +15,7 @@ from jointseg.model.interfaces import Spelling, Stage
 from jointseg.model.restaurant import Prior, Restaurant, SeatingRule
 from jointseg.model.spans import Spans
 from jointseg.model.strings import Strings
+from jointseg_plugins.spelling.poisson import PoissonCorrection
 
 _BEGIN, _END = 2**31 - 1, 2**31 - 2  # symbols that no alphabet has
 # A long memory from the start learns phrases by heart, so it begins short.
@@ -57,7 +58,7 @@ class Ngram(Spelling):
     def count(self, words: Strings, stage: Stage) -> None:
         grown = stage.progress >= _FULL_ORDER_FROM
         self._order = self.options.order if grown else min(self.options.order, _EARLY_ORDER)
-        self._words = words
+        self._words, self._uses_poisson = words, self.options.poisson and stage.sampler != "exact"
         self._events = events = _Events.of(words, self._order)
         self._base = 1 / (len(self.alphabet) + 1)
         self._hierarchy = Hierarchy(
@@ -74,7 +75,30 @@ class Ngram(Spelling):
         self._times = times
         dishes = self._hierarchy.seat(take(times, self._events.word), rule)
         log_base = torch.full_like(dishes, math.log(self._base), dtype=torch.float32)
-        return segment_sum(self._hierarchy.predict(log_base), self._events.word, len(times))
+        log_prob = segment_sum(self._hierarchy.predict(log_base), self._events.word, len(times))
+        self._correction = self._poisson() if self._uses_poisson else None
+        return self._corrected(log_prob, self._words)
+
+    def _poisson(self) -> PoissonCorrection:
+        events = self._events
+        end_key, prob = (
+            _code(_END, events.chain),
+            torch.full_like(events.word, self._base, dtype=torch.float32),
+        )
+        for level, context_key in zip(self._hierarchy.levels, events.context_keys, strict=True):
+            cell, context = level.find(context_key, end_key)
+            prob = (take(level.mass, cell) + take(level.open_mass, context) * prob) / take(
+                level.total, context
+            )
+        times = take(self._times, events.word)
+        return PoissonCorrection(events.position, prob, events.chain, times, self.chains)
+
+    def _corrected(
+        self, log_prob: Float[Tensor, "words"], words: Strings
+    ) -> Float[Tensor, "words"]:
+        return (
+            log_prob + self._correction(words.length, words.chain) if self._correction else log_prob
+        )
 
     def restaurants(self) -> list[Restaurant]:
         return self._hierarchy.levels
@@ -95,7 +119,7 @@ class Ngram(Spelling):
         for view, context_key in zip(self._views, events.context_keys, strict=True):
             cell, context = view.restaurant.find(context_key, events.dish_key)
             prob = view.seen(cell, fold).addcmul_(view.backoff(context, fold), prob)
-        return segment_sum(prob.log(), events.word, len(words))
+        return self._corrected(segment_sum(prob.log(), events.word, len(words)), words)
 
     def span_log_prob(
         self, spans: Spans, fold: Int[Tensor, "nodes"]
@@ -133,4 +157,8 @@ class Ngram(Spelling):
         table = spans.sums(lambda row, nodes: log_phone[min(row, len(after))][nodes])
         for row, nodes in enumerate(spans.reach):
             table[row, nodes] += log_end[min(row + 1, len(after))][nodes]
+            if self._correction:
+                table[row, nodes] += self._correction(
+                    fold.new_tensor(row + 1), spans.batch.chain[nodes]
+                )
         return table

@@ -21,7 +21,7 @@ from jointseg.model.held_out import HeldOut
 from jointseg.model.interfaces import LanguageModel, Stage
 from jointseg.model.lattice import Nodes, PhoneLattice
 from jointseg.model.pieces import Pieces
-from jointseg.model.resampling import Resampler
+from jointseg.model.resampling import Resampler, Workspace
 from jointseg.model.restaurant import Restaurant, SeatingRule
 from jointseg.model.segmentation import PHRASE_END, Segmentation, Tokens
 from jointseg_plugins.language_models.phrase.counts import PhraseCounts
@@ -114,7 +114,7 @@ class PhraseModel(LanguageModel):
             random.key(),
             phrases.tokens.longest_new_word,
             stage.inverse_temperature,
-            memory_mb,
+            Workspace(memory_mb),
         )
         tables, _ = resampler.sample(
             Segmentation(nodes, symbol, torch.zeros_like(symbol, dtype=torch.int8))
