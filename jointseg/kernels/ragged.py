@@ -1,5 +1,7 @@
 """Ragged arrays: flat values, with a segment index or offsets to say which belong together."""
 
+from itertools import pairwise
+
 import torch
 from jaxtyping import Bool, Float, Int, Shaped
 from torch import Tensor
@@ -77,6 +79,12 @@ def expand_ranges(
     members = int(offsets[-1])
     which = segment_count(offsets[1:], members + 1)[:members].cumsum(0)
     return which, indices_of(which).add_(take(start - offsets[:-1], which))
+
+
+def blocks(cost: Int[Tensor, "items"], budget: int) -> list[slice]:
+    """Runs of items that each cost about the budget, or are one item that costs more."""
+    _, sizes = (cost.cumsum(0) // budget).unique_consecutive(return_counts=True)
+    return [slice(*ends) for ends in pairwise([0, *sizes.cumsum(0).tolist()])]
 
 
 def stable_order(keys: Int[Tensor, "items"]) -> Int[Tensor, "items"]:

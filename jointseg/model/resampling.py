@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import torch
 from jaxtyping import Bool, Float, Int
@@ -11,6 +10,7 @@ from torch import Tensor
 from jointseg.kernels.graph import Forward
 from jointseg.kernels.keys import pair_key, uniform_from
 from jointseg.kernels.ragged import (
+    blocks,
     indices_of,
     sample_segments,
     segment_max,
@@ -97,24 +97,21 @@ class Resampler:
             yield layout[1]
             return
         chunks = self._chunks()
-        for first, stop in chunks:
-            pieces = self.pieces.select(indices_of(self.pieces.chain)[first:stop])
-            batch = Batch(self.nodes, self.lattice, pieces, first)
+        for chunk in chunks:
+            pieces = self.pieces.select(indices_of(self.pieces.chain)[chunk])
+            batch = Batch(self.nodes, self.lattice, pieces, chunk.start)
             seeds = None if self.best else self._seeds(batch)
             spans = Spans(batch, self._guides(batch), self.longest_word, seeds)
             if len(chunks) == 1 and not batch.has_choices:
                 self.workspace.layout = inputs, spans
             yield spans
 
-    def _chunks(self) -> list[tuple[int, int]]:
+    def _chunks(self) -> list[slice]:
         first, last = self.pieces.first_node, self.pieces.last_node
         arcs = take(self.lattice.first_arc, last + 1) - take(self.lattice.first_arc, first + 1)
         spans = torch.minimum(last - first, arcs) * min(self.longest_word, self.nodes.longest)
-        needed = (spans * _BYTES_PER_SPAN + arcs * _BYTES_PER_ARC).cumsum(0)
-        _, sizes = (needed // (self.workspace.memory_mb << 20)).unique_consecutive(
-            return_counts=True
-        )
-        return list(pairwise([0, *sizes.cumsum(0).tolist()]))
+        needed = spans * _BYTES_PER_SPAN + arcs * _BYTES_PER_ARC
+        return blocks(needed, self.workspace.memory_mb << 20)
 
     def _seeds(self, batch: Batch) -> Int[Tensor, "nodes"]:
         return pair_key(batch.owner + self.seed, batch.corpus_node)

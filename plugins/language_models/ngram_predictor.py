@@ -12,8 +12,8 @@ from torch import Tensor
 
 from jointseg.kernels.graph import Edges, Graph, Layer, Steps
 from jointseg.kernels.keys import chain_key, pair_key
+from jointseg.kernels.pairs import find_pairs
 from jointseg.kernels.ragged import (
-    expand_ranges,
     indices_of,
     offsets_from,
     padded,
@@ -142,15 +142,11 @@ class NgramPredictor(Predictor):
         log_open, log_total = (part.log_() for part in bigram.open_and_total(context, owner))
         log_sound = torch.cat([known.log_weight, known.log_weight.new_zeros(len(pieces))])
 
-        arrivals = segment_count(arrives_at, nodes)
-        first_arrival = offsets_from(arrivals)
-        second, first = expand_ranges(take(first_arrival, leaves_from), take(arrivals, leaves_from))
-        cell = bigram.restaurant.cells.find(
-            pair_key(take(arriving_key, first), take(leaving_key, second))
+        first_arrival = offsets_from(segment_count(arrives_at, nodes))
+        first, second, cell = find_pairs(
+            bigram.restaurant.cells, arriving_key, first_arrival, leaving_key, leaves_from
         )
-        seen = true_indices(cell < len(bigram.restaurant.cells))
-        first, second = take(first, seen), take(second, seen)
-        log_pair = bigram.mass(take(cell, seen), take(owner, first)).log_()
+        log_pair = bigram.mass(cell, take(owner, first)).log_()
         if inverse_temperature != 1:  # what the tempered sum has beyond the tempered back-off
             unseen = take(log_open, first) + take(log_unigram, second)
             whole = inverse_temperature * torch.logaddexp(log_pair, unseen)
