@@ -1,0 +1,96 @@
+from collections import Counter
+from itertools import product
+
+import numpy as np
+import pytest
+import torch
+from harness import cpu_random
+from monte_carlo import FALSE_ALARM, assert_drawn_from
+from scipy import special, stats
+
+from jointseg.kernels import ragged
+from jointseg.kernels.keys import KeyTable, pair_key, scramble, uniform_from
+from jointseg.model.strings import Strings
+
+SEGMENT = torch.tensor([2, 0, 2, 3, 0, 2])
+VALUES = torch.tensor([1.0, -2.0, 3.0, -400.0, 5.0, 0.5])
+
+
+def test_reductions_allow_unsorted_and_empty_segments():
+    assert ragged.segment_count(SEGMENT, 5).tolist() == [2, 0, 3, 1, 0]
+    assert ragged.segment_sum(VALUES, SEGMENT, 5).tolist() == [3, 0, 4.5, -400, 0]
+    assert ragged.segment_max(VALUES, SEGMENT, 5, 9).tolist() == [5, 9, 3, -400, 9]
+    assert ragged.sum_before_in_group(VALUES, SEGMENT).tolist() == [0, 0, 1, 0, -2, 4]
+    log_shares = ragged.segment_log_softmax(VALUES, SEGMENT, 5)
+    for inside in (segment == SEGMENT for segment in SEGMENT.unique()):
+        np.testing.assert_allclose(
+            log_shares[inside], special.log_softmax(VALUES[inside].numpy()), atol=1e-6
+        )
+
+
+@pytest.mark.parametrize("counts", [[0, 2, 0, 0, 3, 1, 0], [0, 0], []])
+def test_expand_ranges(counts):
+    count = torch.tensor(counts, dtype=torch.int64)
+    which, value = ragged.expand_ranges(10 * ragged.indices_of(count), count)
+    expected = [(index, 10 * index + step) for index, n in enumerate(counts) for step in range(n)]
+    assert list(zip(which.tolist(), value.tolist(), strict=True)) == expected
+
+
+def test_shifted():
+    assert ragged.shifted(torch.tensor([1, 2, 3]), 1, 0).tolist() == [0, 1, 2]
+    assert ragged.shifted(torch.tensor([1, 2, 3]), -1, 0).tolist() == [2, 3, 0]
+    assert ragged.shifted(torch.tensor([]), 1, 0).tolist() == []
+
+
+@pytest.mark.parametrize("size", [0, 50, 20_000, 40_000])
+def test_stable_order_at_sizes_with_and_without_padding(size):
+    keys = torch.iinfo(torch.int64).max - cpu_random().integers(20, size)
+    order = ragged.stable_order(keys)
+    np.testing.assert_array_equal(order, np.argsort(keys.numpy(), kind="stable"))
+    np.testing.assert_array_equal(order[ragged.inverse_permutation(order)], np.arange(size))
+
+
+def test_draws_follow_their_weights():
+    weight, runs, random = torch.tensor([0.0, 1.0, 0.0, 3.0, 0.5, 0.0]), 5000, cpu_random()
+    weights, offsets = dict(enumerate(weight.tolist())), torch.arange(runs + 1) * len(weight)
+    drawn = ragged.sample_segments(weight.repeat(runs), offsets, random.uniform(runs))
+    assert_drawn_from((drawn - offsets[:-1]).tolist(), weights)
+    assert_drawn_from(random.categorical(weight.log().expand(runs, -1)).tolist(), weights)
+
+
+@pytest.mark.parametrize("spread", [scramble, torch.clone], ids=["scrambled", "crowded"])
+@pytest.mark.parametrize("size", [0, 1, 3000])
+def test_a_key_table_agrees_with_a_dictionary(size, spread):
+    items = spread(cpu_random().integers(2000, size) - 1000)
+    table, number = KeyTable(items), {key: n for n, key in enumerate(sorted(set(items.tolist())))}
+    assert table.index.tolist() == [number[key] for key in items.tolist()]
+    assert table.example.tolist() == list(map(items.tolist().index, number))
+    limits = torch.iinfo(torch.int64)
+    queries = torch.cat([spread(torch.arange(-1100, 1100)), torch.tensor([limits.min, limits.max])])
+    assert table.find(queries).tolist() == [
+        number.get(key, len(number)) for key in queries.tolist()
+    ]
+
+
+def keys_of(words, chain=0):
+    length = torch.tensor([len(word) for word in words])
+    symbols = torch.tensor([symbol for word in words for symbol in word])
+    return Strings(symbols, length, torch.full_like(length, chain)).key
+
+
+def test_distinct_strings_and_pairs_have_distinct_keys():
+    words = [word for length in range(1, 8) for word in product(range(3), repeat=length)]
+    keys = torch.cat([keys_of(words, chain) for chain in range(3)])
+    small = torch.arange(300)
+    for each in (keys, pair_key(keys[:300, None], keys[:300]), pair_key(small[:, None], small)):
+        assert max(Counter(each.view(-1).tolist()).values()) == 1
+
+
+def test_keyed_uniforms_are_uniform_and_independent_of_their_neighbours():
+    seeds = pair_key(torch.arange(200)[:, None], torch.arange(200)).view(-1)
+    first = uniform_from(seeds)
+    assert first.min() > 0 and first.max() < 1
+    assert stats.kstest(first, "uniform").pvalue > FALSE_ALARM
+    for second in (uniform_from(seeds + 1), first.roll(1), first.roll(200)):
+        cells = (first * 8).long() * 8 + (second * 8).long()
+        assert_drawn_from(cells.tolist(), dict.fromkeys(range(64), 1))
