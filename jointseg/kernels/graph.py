@@ -18,6 +18,7 @@ from torch import Tensor
 
 from jointseg.kernels.ragged import (
     LOG_NEGLIGIBLE,
+    indices_of,
     offsets_from,
     segment_count,
     take,
@@ -119,82 +120,85 @@ class _LayerFilter:
 
     def __init__(self, layer: Layer, forward: Float[Tensor, "states+1"], best: bool) -> None:
         self.layer, self._forward, self._best = layer, forward, best
-        self._ranges = list(pairwise(layer.time_offsets))
-        self._edge_shares: list[Tensor] = []
-        if edges := layer.edges:
-            self._first_edge = offsets_from(segment_count(edges.target, layer.source.shape[1]))
-            time_offsets = edges.target.new_tensor(layer.time_offsets)
-            sizes = take(self._first_edge, time_offsets).diff().tolist()
-            parts = (part.split(sizes) for part in (edges.source, edges.target, edges.weight))
-            self._edges_at = list(zip(*parts, strict=True))
+        self._rows, states = layer.source.shape
         self._row_share = torch.zeros_like(layer.weight)
+        self._row_total = (
+            self._row_share[0] if self._rows == 1 else torch.empty_like(layer.weight[0])
+        )
+        sizes = [stop - first for first, stop in pairwise(layer.time_offsets)]
+        by_state = (
+            layer.source,
+            layer.weight,
+            self._row_share,
+            self._row_total,
+            forward[layer.states],
+        )
+        self._states_at = list(zip(*(part.split(sizes, dim=-1) for part in by_state), strict=True))
+        if edges := layer.edges:
+            self._first_edge = offsets_from(segment_count(edges.target, states))
+            self._edge_share = torch.empty_like(edges.weight)
+            sizes = (
+                take(self._first_edge, edges.target.new_tensor(layer.time_offsets)).diff().tolist()
+            )
+            by_edge = (edges.source, edges.target, edges.weight, self._edge_share)
+            self._edges_at = list(zip(*(part.split(sizes) for part in by_edge), strict=True))
 
     def step(self, time: int) -> None:
-        layer, forward = self.layer, self._forward
-        first, stop = self._ranges[time] if time < len(self._ranges) else (0, 0)
-        if first == stop:
+        layer, forward, offsets = self.layer, self._forward, self.layer.time_offsets
+        if time >= len(self._states_at) or offsets[time] == offsets[time + 1]:
             return
-        rows = min(len(layer.source), max(time, 1)) if layer.rows_are_lengths else len(layer.source)
-        score = forward.expand(rows, -1).gather(1, layer.source[:rows, first:stop])
-        score += layer.weight[:rows, first:stop]
-        peak = score.amax(0)
+        source, weight, share, total, value = self._states_at[time]
+        rows = min(self._rows, max(time, 1)) if layer.rows_are_lengths else self._rows
+        if rows < self._rows:
+            source, weight, share = source[:rows], weight[:rows], share[:rows]
+        score = forward.expand(rows, -1).gather(1, source).add_(weight)
+        peak = torch.amax(score, 0, out=value)
         if layer.edges:
-            source, target, weight = self._edges_at[time]
-            target = target - first
+            source, target, weight, edge_share = self._edges_at[time]
+            target = target - offsets[time]
             edge_score = forward.gather(0, source).add_(weight)
             peak.scatter_reduce_(0, target, edge_score, "amax")
         finite_peak = peak.clamp_min(-1e30)  # an unreachable state must not give NaN
-        share = self._row_share[:rows, first:stop]
-        total = self._exp(score.sub_(finite_peak), share).sum(0)
+        self._exp(score.sub_(finite_peak), out=share)
+        if self._rows > 1:
+            torch.sum(share, 0, out=total)
         if layer.edges:
-            edge_score.sub_(finite_peak.gather(0, target))
-            self._edge_shares.append(self._exp(edge_score, edge_score))
-            total.scatter_add_(0, target, edge_score)
-        value = forward[layer.first_state + first : layer.first_state + stop]
-        torch.add(peak, 0.0 if self._best else total.log_(), out=value)
+            self._exp(edge_score.sub_(finite_peak.gather(0, target)), out=edge_share)
+            total = total.scatter_add(0, target, edge_share)
+        if not self._best:
+            value.add_(total.log())
 
-    def _exp(self, relative: Tensor, out: Tensor) -> Tensor:
+    def _exp(self, relative: Tensor, out: Tensor) -> None:
         if self._best:
-            return out.copy_(relative == 0)
-        return torch.exp(relative.clamp_min_(LOG_NEGLIGIBLE), out=out)
+            out.copy_(relative == 0)
+        else:
+            torch.exp(relative.clamp_min_(LOG_NEGLIGIBLE), out=out)
 
     def choose(
         self, uniform: Float[Tensor, "states"]
     ) -> tuple[Int[Tensor, "states"], Int[Tensor, "states"]]:
         """Each state's way in (a row, or the number of rows plus an edge), and where it is from."""
-        layer = self.layer
-        rows = len(layer.source)
-        by_rows = self._row_share[0].clone()
-        for states, share in self._later_rows():
-            by_rows[states] += share
-        by_edges: Tensor | float = 0.0
-        if layer.edges:
-            running = offsets_from(torch.cat(self._edge_shares).double())
-            before = take(running, self._first_edge)
-            by_edges = before.diff()
-        threshold = uniform * (by_rows.double() + by_edges)
-
-        row_threshold = threshold.to(by_rows.dtype)
-        so_far, row = self._row_share[0].clone(), torch.zeros_like(by_rows)
-        for states, share in self._later_rows():
-            row[states] += so_far[states] < row_threshold[states]
-            so_far[states] += share
-        choice = row.long()
-        source = layer.source.gather(0, choice[None])[0]
+        layer, by_rows = self.layer, self._row_total
         if layer.edges and len(layer.edges.source):
+            running = offsets_from(self._edge_share.double())
+            before = take(running, self._first_edge)
+            threshold = uniform * (before.diff() + by_rows)
             beyond = threshold - by_rows
             passed = running[1:] < take(before[:-1] + beyond, layer.edges.target)
             edge = self._first_edge[:-1].scatter_add(0, layer.edges.target, passed.long())
-            by_edge = true_indices(beyond > 0)
-            edge = take(torch.minimum(edge, self._first_edge[1:] - 1), by_edge)
-            choice.scatter_(0, by_edge, edge + rows)
-            source.scatter_(0, by_edge, take(layer.edges.source, edge))
-        return choice, source
+            edge = torch.minimum(edge, self._first_edge[1:] - 1).clamp_min_(0)
+            choice, source = edge + self._rows, take(layer.edges.source, edge)
+            state = true_indices(beyond <= 0)
+        else:
+            threshold, state = uniform * by_rows, indices_of(uniform)
+            choice, source = torch.empty_like(state), torch.empty_like(state)
 
-    def _later_rows(self) -> list[tuple[slice, Tensor]]:
-        layer, found = self.layer, []
-        for row in range(1, len(layer.source)):
-            offsets = layer.time_offsets
-            first = offsets[min(row + 1, len(offsets) - 1)] if layer.rows_are_lengths else 0
-            found.append((slice(first, None), self._row_share[row, first:]))
-        return found
+        row = torch.zeros_like(state)
+        if self._rows > 1:
+            fraction = (take(threshold, state) / take(by_rows, state)).float()
+            running = self._row_share.gather(1, state.expand(self._rows, -1))
+            for earlier, later in pairwise(running):  # far faster than cumsum down the rows
+                later += earlier
+            row = (running < fraction * running[-1]).sum(0, dtype=torch.int16).long()
+        by_row = take(layer.source.reshape(-1), row * len(uniform) + state)
+        return choice.scatter_(0, state, row), source.scatter_(0, state, by_row)

@@ -6,6 +6,8 @@ contributes strength (strength + discount) ... (strength + (T - 1) discount) ove
 strength (strength + 1) ... (strength + N - 1). A Dirichlet process has discount 0.
 """
 
+import math
+from dataclasses import dataclass
 from functools import cache
 
 import torch
@@ -13,8 +15,10 @@ from jaxtyping import Float, Int
 from torch import Tensor
 
 from jointseg.kernels.ragged import (
+    LOG_NEGLIGIBLE,
     expand_ranges,
     offsets_from,
+    sample_segments,
     segment_log_softmax,
     take,
     true_indices,
@@ -23,8 +27,10 @@ from jointseg.kernels.ragged import (
 # Discounts lie on a grid, so that their Stirling numbers are computed once.
 DISCOUNT_STEP = 0.05
 DISCOUNT_STEPS = 20
-# Stirling numbers are exact up to this many customers, and a cell has at most this many tables.
+# Stirling numbers are exact up to this many customers. A larger cell draws its tables from this
+# many values around their mean.
 EXACT_CUSTOMERS = 512
+_NEWTON_STEPS = 5
 _TINY_DISCOUNT = 1e-6  # stands in for 0 in formulas that divide by the discount
 
 
@@ -48,22 +54,34 @@ def log_stirling(
 ) -> Float[Tensor, "cells"]:
     """log S(customers, tables) for the discount at `step` on the grid."""
     capped = customers.clamp_max(EXACT_CUSTOMERS)
-    place = (capped * DISCOUNT_STEPS + step) * (EXACT_CUSTOMERS + 1) + tables
+    place = (capped * DISCOUNT_STEPS + step) * (EXACT_CUSTOMERS + 1) + tables.minimum(capped)
     result = take(_log_stirling_table(customers.device).view(-1), place)
     large = true_indices(customers > EXACT_CUSTOMERS)
     if len(large):
         seated, opened = take(customers, large).double(), take(tables, large).double()
         discount = take(step, large).double() * DISCOUNT_STEP
-        edge = torch.full_like(seated, EXACT_CUSTOMERS)
-        growth = _large_cell(seated, opened, discount) - _large_cell(edge, opened, discount)
-        result.index_add_(0, large, growth)
+        result.scatter_(0, large, _approximate_log_stirling(seated, opened, discount))
     return result
 
 
-def _large_cell(customers: Tensor, tables: Tensor, discount: Tensor) -> Tensor:
-    """How log S grows with the customers when they far outnumber the tables."""
-    chances = _damped((1 + customers / tables).log(), discount)
-    return (customers - discount).lgamma() + (tables - 1) * chances.log()
+def _approximate_log_stirling(customers: Tensor, tables: Tensor, discount: Tensor) -> Tensor:
+    """Under any strength, S(n, t) is P(t tables) times known factors. Newton's method finds the
+    strength at which t is the mean, and there P is about the peak of a normal density."""
+    discount, later = discount.clamp_min(_TINY_DISCOUNT), customers - 1
+    wanted = ((tables - 1).clamp(1e-3).minimum(later - 1e-3) / later).logit()
+    lifted = later * wanted.exp() / 4  # strength + discount
+    for _ in range(_NEWTON_STEPS):
+        near = lifted + (1 - discount) / 2
+        growth = torch.expm1(discount * torch.log1p(later / near))
+        mean = lifted * growth / discount  # of the tables after the first
+        slope = mean - lifted**2 * (growth + 1) * later / (near * (near + later))
+        change = (wanted - (mean / later).logit()) * mean * (1 - mean / later) / slope
+        lifted = lifted * change.nan_to_num_().clamp_(-3, 3).exp_()
+    variance = (slope * (1 + discount * (tables - 1) / lifted)).clamp_min(0)
+    log_factors = log_rising(lifted + 1 - discount, later) - log_rising(
+        lifted, tables - 1, discount
+    )
+    return log_factors - torch.log1p(2 * math.pi * variance) / 2
 
 
 def _damped(log_ratio: Tensor, discount: Tensor) -> Tensor:
@@ -80,15 +98,53 @@ def log_rising(start: Tensor, count: Tensor, step: Tensor | None = None) -> Tens
     return count * step.log() + log_rising(start / step, count)
 
 
+@dataclass(frozen=True, eq=False)
+class TableDistribution:
+    """For each cell, a run of table counts and their log probabilities."""
+
+    fewest: Int[Tensor, "cells"]
+    offsets: Int[Tensor, "cells+1"]
+    log_probs: Float[Tensor, "choices"]
+
+    def sample(self, uniform: Float[Tensor, "cells"]) -> Int[Tensor, "cells"]:
+        weight = self.log_probs.clamp_min(LOG_NEGLIGIBLE).exp()
+        return sample_segments(weight, self.offsets, uniform) - self.offsets[:-1] + self.fewest
+
+    def log_prob(self, tables: Int[Tensor, "cells"]) -> Float[Tensor, "cells"]:
+        place = self.offsets[:-1] + tables - self.fewest
+        nearest = place.clamp(self.offsets[:-1], self.offsets[1:] - 1)
+        return take(self.log_probs, nearest).masked_fill_(place != nearest, -torch.inf)
+
+
 def table_distribution(
     customers: Int[Tensor, "cells"], log_rate: Float[Tensor, "cells"], step: Int[Tensor, "cells"]
-) -> tuple[Float[Tensor, "choices"], Int[Tensor, "cells+1"]]:
-    """log P(t) for t = 1, 2, ... in each cell, where P(t) is proportional to S(n, t) rate**t."""
-    most = customers.clamp_max(EXACT_CUSTOMERS)
-    cell, tables = expand_ranges(torch.ones_like(most), most)
+) -> TableDistribution:
+    """P(t) is proportional to S(n, t) rate**t."""
+    choices, fewest = customers.clamp_max(EXACT_CUSTOMERS), torch.ones_like(customers)
+    large = true_indices(customers > EXACT_CUSTOMERS)
+    if len(large):
+        seated, discount = take(customers, large), take(step, large).double() * DISCOUNT_STEP
+        mean = _typical_tables(seated.double(), take(log_rate, large).double(), discount)
+        lowest = (mean.long() - EXACT_CUSTOMERS // 2).minimum(seated - EXACT_CUSTOMERS + 1)
+        fewest.scatter_(0, large, lowest.clamp_min(1))
+    cell, tables = expand_ranges(fewest, choices)
     log_weight = log_stirling(take(customers, cell), tables, take(step, cell))
     log_weight += tables * take(log_rate.double(), cell)
-    return segment_log_softmax(log_weight, cell, len(most)), offsets_from(most)
+    return TableDistribution(
+        fewest, offsets_from(choices), segment_log_softmax(log_weight, cell, len(choices))
+    )
+
+
+def _typical_tables(customers: Tensor, log_rate: Tensor, discount: Tensor) -> Tensor:
+    """In a large cell: the mean under the strength x with x (1 + n / x)**discount = rate."""
+    log_strength, log_customers = log_rate, customers.log()
+    for _ in range(_NEWTON_STEPS):
+        gap = log_customers - log_strength
+        excess = log_strength + discount * torch.nn.functional.softplus(gap) - log_rate
+        log_strength = log_strength - excess / (1 - discount * gap.sigmoid())
+    return log_rate.exp() * _damped(
+        torch.nn.functional.softplus(log_customers - log_strength), discount
+    )
 
 
 def cell_marginal(customers: Tensor, log_rate: Tensor, discount: Tensor) -> tuple[Tensor, Tensor]:

@@ -20,7 +20,7 @@ from jointseg.kernels.ragged import (
     take,
     true_indices,
 )
-from jointseg.model.segmentation import Segmentation, Tokens
+from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation, Tokens
 from jointseg.model.strings import Strings
 
 _SITES_AT_A_TIME = 400_000
@@ -148,7 +148,7 @@ class Edits:
         )
 
     def apply(
-        self, segmentation: Segmentation, cut_marks: Int[Tensor, "sites"] | int = 0
+        self, segmentation: Segmentation, cut_marks: Int[Tensor, "sites"] | int = FULL_BOUNDARY
     ) -> Segmentation:
         rule = self.site_rule
         first_phone = take(self.tokens.words.offsets, self.site_token)

@@ -147,6 +147,10 @@ class Predictor(ABC):
     @abstractmethod
     def word_graph(self, spans: Spans, inverse_temperature: float) -> WordGraph: ...
 
+    def narrow(self, present: Tokens, random: Random) -> None:
+        """Allow the word graphs to drop arcs at random, if sampling from them stays unbiased."""
+        return
+
     @abstractmethod
     def is_new(self, tokens: Tokens, owner: Int[Tensor, "tokens"]) -> Bool[Tensor, "tokens"]:
         """Whether only a span could give each token, because no other piece has its word."""

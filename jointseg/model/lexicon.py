@@ -26,7 +26,7 @@ from jointseg.model.strings import Strings
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """Arcs of the word lattice, sorted by end node."""
+    """Arcs of the word lattice."""
 
     start: Int[Tensor, "matches"]
     end: Int[Tensor, "matches"]
@@ -39,6 +39,12 @@ class Matches:
 
     def __len__(self) -> int:
         return len(self.end)
+
+    def by_end(self, chosen: Int[Tensor, "chosen"] | None = None) -> "Matches":
+        """All the matches or some of them, in the order that a graph needs."""
+        if chosen is None:
+            return self.select(stable_order(self.end.int()))
+        return self.select(take(chosen, stable_order(take(self.end, chosen).int())))
 
     def select(self, index: Int[Tensor, "chosen"]) -> "Matches":
         parts = (self.start, self.end, self.entry, self.log_weight, self.suffix)
@@ -104,9 +110,8 @@ class Lexicon:
             number = indices_of(paths.end) + followed
             followed += len(number)
         start, end, entry, weight, arc, rest, guided = map(torch.cat, zip(*rounds, strict=True))
-        whole = true_indices(entry >= 0)
         suffixes = Matches(start, end, entry, weight, indices_of(end), arc, rest, guided)
-        return suffixes.select(take(whole, stable_order(take(end, whole).int())))
+        return suffixes.select(true_indices(entry >= 0))
 
 
 class _Paths(NamedTuple):

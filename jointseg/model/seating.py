@@ -12,11 +12,9 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
 from jointseg.kernels.keys import KeyTable, uniform_from
-from jointseg.kernels.pitman_yor import DISCOUNT_STEP, table_distribution
+from jointseg.kernels.pitman_yor import DISCOUNT_STEP, TableDistribution, table_distribution
 from jointseg.kernels.ragged import (
-    LOG_NEGLIGIBLE,
     padded,
-    sample_segments,
     segment_sum,
     take,
     true_indices,
@@ -97,10 +95,9 @@ class Redraw:
         tables, hyperparameters = restaurant.tables, restaurant.hyperparameters
         if self.tables:
             shared = true_indices(restaurant.customers > 1)
-            log_prob, offsets = _distribution(restaurant, shared, self._open_mass(restaurant))
-            tables = torch.ones_like(tables).scatter_(
-                0, shared, _draw(log_prob, offsets, self.random)
-            )
+            distribution = _distribution(restaurant, shared, self._open_mass(restaurant))
+            drawn = distribution.sample(self.random.uniform(len(shared)))
+            tables = torch.ones_like(tables).scatter_(0, shared, drawn)
         if self.hyperparameters and restaurant.prior.learned:
             hyperparameters = sample_hyperparameters(restaurant, tables, self.random)
         return tables, hyperparameters
@@ -138,12 +135,12 @@ class Propose:
         customers, tables = self._seating[restaurant.name].counts_for(restaurant)
         picked = uniform_from(restaurant.cells.keys + self._salt) < self._share
         redrawn = true_indices(picked | (customers != restaurant.customers))
-        log_prob, offsets = _distribution(restaurant, redrawn, restaurant.open_mass)
+        distribution = _distribution(restaurant, redrawn, restaurant.open_mass)
         if self._outcome is None:
-            drawn = _draw(log_prob, offsets, self._random)
+            drawn = distribution.sample(self._random.uniform(len(redrawn)))
         else:
             drawn = take(self._outcome[restaurant.name].counts_for(restaurant)[1], redrawn)
-        chosen = take(log_prob, offsets[:-1] + drawn - 1)
+        chosen = distribution.log_prob(drawn)
         chain = take(restaurant.cell_chain, redrawn)
         self.log_prob = self.log_prob + segment_sum(chosen, chain, restaurant.chains)
         return tables.scatter_(0, redrawn, drawn), restaurant.hyperparameters
@@ -151,13 +148,8 @@ class Propose:
 
 def _distribution(
     restaurant: Restaurant, cell: Int[Tensor, "chosen"], open_mass: Float[Tensor, "contexts"]
-) -> tuple[Tensor, Tensor]:
+) -> TableDistribution:
     log_open = take(open_mass, take(restaurant.cell_context, cell)).log()
     step = take(restaurant.hyperparameters.discount_step, take(restaurant.cell_chain, cell))
     log_rate = log_open + take(restaurant.log_parent, cell)
     return table_distribution(take(restaurant.customers, cell), log_rate, step)
-
-
-def _draw(log_prob: Tensor, offsets: Int[Tensor, "cells+1"], random: Random) -> Tensor:
-    weight = log_prob.clamp_min(LOG_NEGLIGIBLE).exp()
-    return sample_segments(weight, offsets, random.uniform(len(offsets) - 1)) - offsets[:-1] + 1

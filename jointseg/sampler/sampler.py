@@ -29,7 +29,7 @@ from jointseg.sampler.votes import Votes
 from jointseg.settings import Settings
 
 # Pieces that are resampled together ignore each other's changes, which shows in a small corpus.
-_PHONES_FOR_ONE_BATCH, _MOST_BATCHES = 50_000, 4
+_PHONES_FOR_ONE_BATCH, _MOST_BATCHES = 4_000, 4
 _PHONES_THAT_NEED_CORRECTION = 200
 _EXACT_BATCHES = 64
 

@@ -1,10 +1,11 @@
 """Three ways to resample one batch of pieces. Each returns the share that it accepted."""
 
 import torch
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 from torch import Tensor
 
-from jointseg.kernels.ragged import padded, segment_sum, take
+from jointseg.kernels.ragged import segment_sum, take
+from jointseg.kernels.random import Random
 from jointseg.model.interfaces import Predictor
 from jointseg.model.lattice import PhoneLattice
 from jointseg.model.pieces import Pieces
@@ -14,16 +15,33 @@ from jointseg.sampler.chains import Chains, new_word_phones
 
 # Cells whose tables an exact update redraws although their customers stay, for each phone.
 _EXTRA_CELLS = 4
+# Two like utterances that always move together can copy each other's mistakes back and forth
+# for ever. If one of them sometimes rests, they soon agree.
+_RESTING_SHARE = 0.2
 
 
 def draw_uncorrected(chains: Chains, lattice: PhoneLattice, pieces: Pieces) -> Segmentation:
     """Every piece draws from the others' present counts, all at once."""
     present, predictor, kept = chains.segmentation, chains.lm.predictor(pieces), None
+    predictor.narrow(present.tokens, chains.random)
     if lattice.log_share is not None:
         # A new word that always kept its guides could never change its phones.
         half = chains.random.uniform(len(present.tokens)) < 0.5
         kept = new_word_phones(present, pieces, predictor, among=half)
-    return chains.resampler(lattice, pieces, predictor, kept).sample(present)[0]
+    drawn, _ = chains.resampler(lattice, pieces, predictor, kept).sample(present)
+    return _adopt(drawn, present, pieces, chains.random)
+
+
+def _adopt(
+    drawn: Segmentation,
+    present: Segmentation,
+    pieces: Pieces,
+    random: Random,
+    accepted: Bool[Tensor, "pieces"] | bool = True,
+) -> Segmentation:
+    chosen = (random.uniform(len(pieces)) > _RESTING_SHARE) & accepted
+    is_chosen = take(torch.cat([chosen[:1], chosen]), pieces.node_owner(len(present.nodes)) + 1)
+    return drawn.where(is_chosen, present)  # outside the pieces, the two agree
 
 
 def draw_tested(
@@ -39,8 +57,9 @@ def draw_tested(
 
     log_ratio = chains.stage.inverse_temperature * (log_excess(proposed) - log_excess(present))
     accepted = chains.random.uniform(len(pieces)).log() < log_ratio
-    keep = take(padded(accepted, False), pieces.node_owner(len(present.nodes)) % (len(pieces) + 1))
-    return proposed.where(keep, present), float(accepted.float().mean())
+    return _adopt(proposed, present, pieces, chains.random, accepted), float(
+        accepted.float().mean()
+    )
 
 
 def update_exactly(chains: Chains, lattice: PhoneLattice, pieces: Pieces) -> float:

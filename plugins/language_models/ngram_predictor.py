@@ -24,6 +24,7 @@ from jointseg.kernels.ragged import (
     take,
     true_indices,
 )
+from jointseg.kernels.random import Random
 from jointseg.model.held_out import FOLDS, NO_FOLD, HeldOut
 from jointseg.model.interfaces import Predictor, Spelling
 from jointseg.model.lexicon import Lexicon, Matches
@@ -34,6 +35,7 @@ from jointseg.model.spans import Spans
 from jointseg.model.strings import Strings
 from jointseg.model.word_graph import Transcript, WordGraph
 from jointseg_plugins.language_models.stopping import Stopping
+from jointseg_plugins.language_models.word_slice import WordSlice
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,15 @@ class NgramPredictor(Predictor):
             event, owner, leaving = view.cell, view.owner, view.tables
             self._views.insert(0, view)
         self._unigram = self._views[0]
+        self._slice: WordSlice | None = None
         spelling.hold_out(take(self._unigram.sole_owner_fold(), counts.word_dish))
+
+    def narrow(self, present: Tokens, random: Random) -> None:
+        dish = take(
+            self._dish(present.types.keys, take(present.chain, present.types.example)),
+            present.types.index,
+        )
+        self._slice = WordSlice(self._counts.dishes, present, dish, random)
 
     def _fold(self, owner: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
         return owner % FOLDS if self._holds_out else torch.full_like(owner, NO_FOLD)
@@ -87,21 +97,13 @@ class NgramPredictor(Predictor):
             unseen = take(log_open, piece) + take(log_base, dish)
             return torch.logaddexp(mass.log(), unseen) + take(log_scale, piece)
 
-        known = self._lexicon.match(spans, closed)
-        mass = self._unigram.mass(known.entry, take(batch.owner, known.end))
-        visible = true_indices(mass)
-        known = known.select(visible)
-        log_known = log_unigram(known.entry, take(mass, visible), take(batch.piece, known.end))
-
         log_new = take(log_open + log_scale + counts.log_word_share, batch.piece)
         if closed is not None:
             log_new.masked_fill_(closed, -torch.inf)
         weight = self._spelling.span_log_prob(spans, self._fold(batch.owner)).add_(log_new)
         torch.add(spans.log_weight, weight, alpha=inverse_temperature, out=weight)
-        # A span that spells a known word is already an arc, with the right context after it.
-        twice = true_indices(take(known.is_guided, known.suffix))
-        row = take(counts.dishes.length, take(known.entry, twice)) - 1
-        weight.view(-1).index_fill_(0, row * len(batch) + take(known.end, twice), -torch.inf)
+        known, mass = self._known_words(spans, weight)
+        log_known = log_unigram(known.entry, mass, take(batch.piece, known.end))
 
         if counts.stopping:
             log_stop = take(counts.stopping.log_stop_instead, pieces.chain) * pieces.ends_utterance
@@ -112,6 +114,27 @@ class NgramPredictor(Predictor):
         log_right = log_unigram(right, right_mass, indices_of(right))
         log_words = torch.cat([log_known, log_right])
         return self._bigram_graph(spans, weight, known, log_words, inverse_temperature)
+
+    def _known_words(
+        self, spans: Spans, span_weight: Float[Tensor, "rows nodes"]
+    ) -> tuple[Matches, Float[Tensor, "matches"]]:
+        """The words that other pieces have, with their unigram mass. Their spans are switched
+        off, because only the arc has the right context after it."""
+        batch, weights = spans.batch, span_weight.view(-1)
+        row_start = (self._counts.dishes.length - 1) * len(batch)
+
+        def spans_of(matches: Matches) -> Int[Tensor, "guided"]:
+            span = take(row_start, matches.entry).add_(matches.end)
+            return span[take(matches.is_guided, matches.suffix)] if batch.has_choices else span
+
+        matches = self._lexicon.match(spans, batch.closed)
+        offered = self._slice.offer(matches, batch) if self._slice else matches.by_end()
+        mass = self._unigram.mass(offered.entry, take(batch.owner, offered.end))
+        own_span = spans_of(offered.select(true_indices(mass == 0)))
+        own_weight = take(weights, own_span)
+        weights.index_fill_(0, spans_of(matches), -torch.inf).scatter_(0, own_span, own_weight)
+        visible = true_indices(mass)
+        return offered.select(visible), take(mass, visible)
 
     def _bigram_graph(
         self,

@@ -149,7 +149,7 @@ class _GraphBuilder:
         )
         weight = counts.spelling.span_log_prob(spans, fold)
         torch.add(spans.log_weight, weight, alpha=self._beta, out=weight)
-        words = self._predictor._lexicon.match(spans)
+        words = self._predictor._lexicon.match(spans).by_end()
         layers = [self._word_ends(role, words, weight) for role in counts.roles]
 
         log_go_on = take(counts.stopping.log_go_on, batch.chain)
@@ -196,7 +196,7 @@ class _GraphBuilder:
         counts, batch = self._counts, self._batch
         self._first_phone, spelled = counts.phrases.yields(counts.example)
         yields = KeyTable(spelled.key)  # one string of phones may have several analyses
-        matches = Lexicon(spelled.select(yields.example)).match(self._spans, batch.closed)
+        matches = Lexicon(spelled.select(yields.example)).match(self._spans, batch.closed).by_end()
         match, self._edge_dish = Occurrences.of_keys(indices_of(counts.example), yields).sites(
             matches.entry
         )
