@@ -26,8 +26,9 @@ def stirling_row(customers, step):
 
 
 def tables_given(customers, rate, step):
-    found, _ = table_distribution(*map(torch.tensor, ([customers], [math.log(rate)], [step])))
-    return found.exp().numpy()
+    """P(t) for t from 1."""
+    found = table_distribution(*map(torch.tensor, ([customers], [math.log(rate)], [step])))
+    return found.log_prob(torch.arange(1, customers + 1)).exp().numpy()
 
 
 @pytest.mark.parametrize("step", [0, 1, 10, 19])
@@ -51,14 +52,14 @@ def test_a_cell_and_its_context_give_the_restaurants_probability(step):
 
 @pytest.mark.parametrize("step", [0, 6, 16])
 @pytest.mark.parametrize(
-    ("customers", "rate"), [(600, 0.5), (3000, 0.5), (3000, 10.0), (3000, 100.0)]
+    ("customers", "rate"), [(600, 0.5), (3000, 0.5), (3000, 10.0), (3000, 100.0), (2000, 1500.0)]
 )
 def test_large_cells_get_nearly_the_right_number_of_tables(customers, rate, step):
     tables = np.arange(1, customers + 1)
     true = special.softmax(stirling_row(customers, step) + tables * math.log(rate))
     mean, found = true @ tables, tables_given(customers, rate, step)
     spread = math.sqrt(true @ (tables - mean) ** 2)
-    assert found @ tables[: len(found)] == pytest.approx(mean, abs=spread / 2)
+    assert found @ tables == pytest.approx(mean, abs=spread / 2)
 
 
 @pytest.mark.parametrize("customers", [1, 2, 40])
