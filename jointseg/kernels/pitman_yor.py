@@ -66,7 +66,7 @@ def log_stirling(
 
 def _approximate_log_stirling(customers: Tensor, tables: Tensor, discount: Tensor) -> Tensor:
     """Under any strength, S(n, t) is P(t tables) times known factors. Newton's method finds the
-    strength at which t is the mean, and there P is about the peak of a normal density."""
+    strength at which t is the mean, and there P is close to a negative binomial."""
     discount, later = discount.clamp_min(_TINY_DISCOUNT), customers - 1
     wanted = ((tables - 1).clamp(1e-3).minimum(later - 1e-3) / later).logit()
     lifted = later * wanted.exp() / 4  # strength + discount
@@ -77,11 +77,14 @@ def _approximate_log_stirling(customers: Tensor, tables: Tensor, discount: Tenso
         slope = mean - lifted**2 * (growth + 1) * later / (near * (near + later))
         change = (wanted - (mean / later).logit()) * mean * (1 - mean / later) / slope
         lifted = lifted * change.nan_to_num_().clamp_(-3, 3).exp_()
-    variance = (slope * (1 + discount * (tables - 1) / lifted)).clamp_min(0)
-    log_factors = log_rising(lifted + 1 - discount, later) - log_rising(
-        lifted, tables - 1, discount
+    others, shape = tables - 1, (lifted / discount).clamp_max(1e7)
+    log_peak = log_rising(shape, others) - tables.lgamma() - shape * torch.log1p(others / shape)
+    log_peak += torch.xlogy(others, others / (shape + others))
+    # Near one table for each customer, the spread is narrower than a negative binomial's.
+    log_peak -= ((slope.clamp_min(0) + 1 / math.tau) / (mean + 1 / math.tau)).log() / 2
+    return (
+        log_peak + log_rising(lifted + 1 - discount, later) - log_rising(lifted, others, discount)
     )
-    return log_factors - torch.log1p(2 * math.pi * variance) / 2
 
 
 def _damped(log_ratio: Tensor, discount: Tensor) -> Tensor:

@@ -36,7 +36,8 @@ class HeldOut:
         customers: Float[Tensor, "events"],
     ) -> None:
         self.restaurant = restaurant
-        self._cells = KeyTable(pair_key(cell, owner))
+        self._owner_step = 2**64 // (int(owner.max()) + 3 if len(owner) else 3)
+        self._cells = KeyTable(self._key(cell, owner))
         leaving = segment_sum(customers, self._cells.index, len(self._cells))
         # What the owners take from each cell; the tables are customers who leave its parent.
         self.cell, self.owner = take(cell, self._cells.example), take(owner, self._cells.example)
@@ -45,10 +46,14 @@ class HeldOut:
         self.tables, kept_mass = _departures(leaving, seated, tables, discount)
         self._mass = padded(take(restaurant.mass, self.cell) - kept_mass, 0.0)
 
-        self._contexts = KeyTable(pair_key(take(restaurant.cell_context, self.cell), self.owner))
+        self._contexts = KeyTable(self._key(take(restaurant.cell_context, self.cell), self.owner))
         slots = len(self._contexts) + 1
         self._open_mass = segment_sum(discount * self.tables, self._contexts.index, slots)
         self._total = segment_sum(leaving, self._contexts.index, slots)
+
+    def _key(self, item: Int[Tensor, "items"], owner: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
+        """Roughly in order of owner, so that a chunk's lookups stay in one part of the table."""
+        return (pair_key(item, owner) >> 7).add_(owner, alpha=self._owner_step)
 
     def sole_owner_fold(self) -> Int[Tensor, "cells"]:
         """For a cell that one owner would leave empty, that owner's fold; otherwise NO_FOLD."""
@@ -57,13 +62,13 @@ class HeldOut:
         return fold.scatter_reduce_(0, self.cell[emptied], self.owner[emptied] % FOLDS, "amin")
 
     def mass(self, cell: Int[Tensor, "items"], owner: Int[Tensor, "items"]) -> Tensor:
-        own = take(self._mass, self._cells.find(pair_key(cell, owner)))
+        own = take(self._mass, self._cells.find(self._key(cell, owner)))
         return take(self.restaurant.mass, cell).sub_(own).clamp_min_(0)
 
     def open_and_total(
         self, context: Int[Tensor, "items"], owner: Int[Tensor, "items"]
     ) -> tuple[Tensor, Tensor]:
-        own = self._contexts.find(pair_key(context, owner))
+        own = self._contexts.find(self._key(context, owner))
         return (
             take(self.restaurant.open_mass, context).sub_(take(self._open_mass, own)),
             take(self.restaurant.total, context).sub_(take(self._total, own)),

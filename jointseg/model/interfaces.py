@@ -168,7 +168,7 @@ class Predictor(ABC):
 class LanguageModel(ABC):
     """A distribution over word sequences. All that it keeps between updates is its seating."""
 
-    default_sweeps: ClassVar[int] = 30
+    default_sweeps: int = 30
     first_inverse_temperature: ClassVar[float] = 0.2
     has_phrases: ClassVar[bool] = False
     # Whether `Predictor.log_prob` is the very weight of a path, which `exact` and `paper` need.

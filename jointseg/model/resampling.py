@@ -49,7 +49,7 @@ class Resampler:
     seed: Int[Tensor, ""]
     longest_word: int
     inverse_temperature: float = 1.0
-    workspace: Workspace = field(default_factory=lambda: Workspace(512))
+    workspace: Workspace = field(default_factory=lambda: Workspace(192))
     best: bool = False  # find the best path instead of sampling one
     # Arcs that must be guides, as the path that they are on and the phones of it that they are.
     kept: tuple[Segmentation, Bool[Tensor, "phones"]] | None = None

@@ -25,7 +25,7 @@ def working_memory_mb(device: torch.device) -> int:
     """A GPU wants few, large chunks. A CPU gains nothing from chunks that outgrow its caches."""
     if device.type == "cuda":
         return torch.cuda.get_device_properties(device).total_memory // 4 >> 20
-    return 512
+    return 192
 
 
 @contextmanager
