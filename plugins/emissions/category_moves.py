@@ -18,9 +18,8 @@ if TYPE_CHECKING:
 
 # A category that takes this share of another's vowels must itself stay as it is for the round.
 _MAIN_RECEIVER = 0.2
-# A broad category for a few frequent words can hide that each is really two ("see" and "say").
-# Removing it pays only once the next sweep has parted them, so a category must earn this much,
-# in nats for each vowel of the corpus.
+# Removing a category pays more than it seems to, once the next sweeps have settled its words. So
+# a category must earn this much, in nats for each vowel of the corpus.
 _TOLL_PER_VOWEL = 0.005
 _MIXTURE_TOLL_PER_VOWEL = 0.001  # only covers the noise in the gains
 

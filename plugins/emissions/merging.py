@@ -26,14 +26,16 @@ from jointseg_plugins.emissions.groups import LOG_NEW_CATEGORY, Groups, log_toge
 
 SHARE_OUT = -1
 _PARTNERS = 2
+_NEW_WORD_COST = 15.0  # in nats, roughly
+_FEW_SLOTS = 0.015  # as a share of all
 
 
 class Mergers:
     def __init__(self, groups: Groups) -> None:
         self._groups, slots, self._columns = groups, groups.slots, groups.emission.columns
         # How well each other category would suit each slot.
-        self._appeal = slots.total(groups.emission.log_densities(self._columns)).double()
-        self._appeal *= groups.emission.options.weight
+        self._fit = groups.emission.log_densities(self._columns) * groups.emission.options.weight
+        self._appeal = slots.total(self._fit).double()
         self._appeal += groups.slot_count.view(-1, groups.categories)[:, self._columns][
             slots.chain
         ].log()
@@ -116,8 +118,20 @@ class Mergers:
             gain += self._edits(chain).scored(lm.score_edits)
             # It priced the moved slots at their new categories' frequencies, which is done above.
             gain -= (self._arriving_slots * (staying / moving[:, None]).log()).sum(1)
-            return gain
+            return gain + self._parting_credit()
         return gain - self._lost_entropy()
+
+    def _parting_credit(self) -> Float[Tensor, "mergers"]:
+        """A broad category for a few words can hide that each is really two ("see" and "say").
+        Sharing it out pays only once the next move has parted them, so count that in."""
+        groups, slots = self._groups, self._groups.slots
+        gained = slots.parting_promise(self._fit, self._appeal.argmax(1))
+        gained.masked_fill_(self._columns == slots.category[:, None], 0.0)
+        credit = (gained.amax(1) - _NEW_WORD_COST).clamp_min_(0)
+        slot_count = groups.slot_count.view(-1, groups.categories)
+        has_few = (slot_count <= _FEW_SLOTS * slot_count.sum(1, keepdim=True)).view(-1)
+        credit = segment_sum(credit, groups.of_slot, groups.count) * has_few
+        return credit[self.source] * (self.target == SHARE_OUT)
 
     def _lost_entropy(self) -> Float[Tensor, "mergers"]:
         """Without words to hold them, vowels drift between overlapping categories, and the many

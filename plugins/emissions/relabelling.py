@@ -12,13 +12,13 @@ from jointseg.model.edits import Edits, Occurrences
 from jointseg.model.held_out import NO_FOLD
 from jointseg.model.interfaces import LanguageModel
 from jointseg.model.segmentation import Segmentation
-from jointseg_plugins.emissions.slots import Slots
+from jointseg_plugins.emissions.slots import CLEARLY_BETTER, Slots
 
 if TYPE_CHECKING:
     from jointseg_plugins.emissions.gaussian import Gaussian
 
 _RIVALS = 3
-_CLEARLY_BETTER, _LEAST_PROMISE = 1.5, 4.0  # in nats
+_LEAST_PROMISE = 4.0  # in nats
 # The language model rarely gains more than this from a merger, for the word and for each token.
 _MOST_FOR_A_WORD, _MOST_FOR_A_TOKEN = 20.0, 3.0
 
@@ -49,13 +49,12 @@ def part_words(
     tokens, columns = segmentation.tokens, emission.columns
     slots = Slots(emission.data, segmentation, tokens.types.index)
     fit = emission.log_densities(columns).mul_(emission.options.weight)
-    fit -= fit.gather(
-        -1, torch.searchsorted(columns, emission.data.category(segmentation))[..., None]
-    )
-    promise, column = slots.total((fit - _CLEARLY_BETTER).clamp_min_(0)).max(1)
+    own = torch.searchsorted(columns, slots.category)
+    promise, column = slots.parting_promise(fit, own).max(1)
     slot = true_indices((promise > _LEAST_PROMISE) & (slots.size > 1))
-    vowel_fit = fit.flatten(0, 1).gather(1, take(column, slots.of_vowel)[:, None])[:, 0]
-    leaving = true_indices(vowel_fit > _CLEARLY_BETTER)
+    before_and_after = take(torch.stack([own, column], dim=1), slots.of_vowel)
+    vowel_fit = fit.flatten(0, 1).gather(1, before_and_after).diff()[:, 0]
+    leaving = true_indices(vowel_fit > CLEARLY_BETTER)
     rule, vowel = Occurrences(leaving, take(slots.of_vowel, leaving), len(slots)).sites(slot)
     edits = _relabellings(
         slots, slot, take(columns, take(column, slot)), rule, take(slots.vowel_token, vowel)

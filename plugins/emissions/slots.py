@@ -1,7 +1,7 @@
 """Slots: the places for a vowel in the entries of a lexicon. All tokens of a slot move together."""
 
 import torch
-from jaxtyping import Int, Shaped
+from jaxtyping import Float, Int, Shaped
 from torch import Tensor
 
 from jointseg.kernels.keys import KeyTable, pair_key, place_values, symbol_code
@@ -9,6 +9,8 @@ from jointseg.kernels.ragged import segment_count, segment_sum, take, true_indic
 from jointseg.model.segmentation import Segmentation
 from jointseg.model.strings import Strings
 from jointseg_plugins.emissions.vowel_data import VowelData
+
+CLEARLY_BETTER = 1.5  # in nats
 
 
 class Slots:
@@ -39,6 +41,14 @@ class Slots:
         self, values: Shaped[Tensor, "chains vowels columns"]
     ) -> Shaped[Tensor, "slots columns"]:
         return segment_sum(values.flatten(0, 1), self.of_vowel, len(self))
+
+    def parting_promise(
+        self, fit: Float[Tensor, "chains vowels columns"], column: Int[Tensor, "slots"]
+    ) -> Float[Tensor, "slots columns"]:
+        """What each category would gain by taking the tokens that it suits clearly better than
+        the slot's `column` does."""
+        own = fit.gather(-1, take(column, self.of_vowel).view(len(fit), -1, 1))
+        return self.total((fit - own - CLEARLY_BETTER).clamp_min_(0))
 
     def twins(self, category: Int[Tensor, "columns"]) -> Int[Tensor, "slots columns"]:
         """How many tokens there are of the word that each other category would make."""
