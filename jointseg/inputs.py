@@ -72,7 +72,16 @@ def check_settings(model: str | None, overrides: dict[str, Any]) -> None:
 
 def as_read_by(settings: Settings, corpus: "Corpus") -> "Corpus":
     """The corpus with formants, where the model reads them."""
-    return corpus.with_formants() if settings.emission.plugin.reads == "measurements" else corpus
+    if settings.emission.plugin.reads == "measurements":
+        return corpus.with_formants()
+    if "" in corpus.symbols:
+        first = (corpus.phones == corpus.symbols.index("")).argmax()
+        raise JointsegError(
+            f"This model reads the phone labels, and a vowel in utterance "
+            f"'{corpus.id_at(first)}' has none.\nLabel every vowel, or learn them from their "
+            "measurements with model=joint (and emission=gaussian)."
+        )
+    return corpus
 
 
 def _for_lattices(overrides: dict[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from jointseg import checkpoint, inputs
 from jointseg.analysis import Analysis
 from jointseg.checkpoint import Run, State
 from jointseg.configuration import as_section
+from jointseg.corpus.comparability import check_comparable
 from jointseg.corpus.data import Corpus
 from jointseg.corpus.notation import segmented_lines
 from jointseg.errors import JointsegError
@@ -112,6 +113,7 @@ class Result:
             corpus = inherited | as_section(corpus)
         data, source = inputs.read(corpus)
         data = inputs.as_read_by(self.settings, data)
+        check_comparable(self.corpus, data, self.settings.emission.plugin.reads == "measurements")
 
         sampler = self._inference.sampler
         started = time.perf_counter()

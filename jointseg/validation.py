@@ -49,6 +49,7 @@ def _explain(error: ValidationError, values: Mapping[str, Any], prefix: str) -> 
     for fault in error.errors():
         key = "".join(map(str, fault["loc"][1:2]))  # empty where __post_init__ objected
         reason = fault["msg"].removeprefix("Input should be ").removeprefix("Value error, ")
+        reason = reason.replace("a valid tuple", "a list, such as [a,b]")
         reasons.setdefault(key, []).append(reason.split(", unable to parse")[0])
     return "\n".join(
         f"{prefix}{key}={values.get(key)} is not valid. Expected: {', or '.join(found)}."

@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
+import warnings
 from importlib.resources import files
 
 from jointseg.errors import JointsegError
@@ -12,8 +14,11 @@ from jointseg.interrupts import Interrupted
 
 def main(arguments: list[str] | None = None) -> None:
     atexit.register(gc.freeze)  # spares the half second of collecting torch's objects at exit
-    # By default torch's idle threads spin for so long that a second busy program slows both 20-fold.
+    # By default torch's idle threads spin so long that a second busy program slows both 20-fold.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows writes no IPA to a pipe or a file
+        sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *_, **__: f"jointseg: warning: {message}\n"
     try:
         _dispatch(sys.argv[1:] if arguments is None else arguments)
     except (JointsegError, OSError) as error:

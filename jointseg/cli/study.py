@@ -62,7 +62,7 @@ def conducted(values: dict[str, str]) -> Iterator[list[str]]:
             raise SystemExit(130) from None
         records = [json.loads(path.read_bytes()) for path in sorted(folder.glob(f"{_RECORDS}/*"))]
         if not dry_run:
-            _report(folder, [record for record in records if "metrics" in record])
+            _report(folder, records)
         _raise_failures(records)
 
 
@@ -143,13 +143,14 @@ def _check_same(folder: Path, command: dict[str, str]) -> None:
 
 
 def _report(folder: Path, records: list[dict[str, Any]]) -> None:
-    if not records:
+    finished = [record for record in records if "metrics" in record]
+    if not finished:
         return
     from jointseg.cli.display import show_folder, show_table
     from jointseg.report.study import Study
 
     study = Study(records)
-    tensorboard = all(record["tensorboard"] for record in records)
+    tensorboard = all(record["tensorboard"] for record in finished)
     study.write(folder, tensorboard)
     show_table(*study.headline(), names=len(study.factors))
     show_folder(folder, tensorboard)

@@ -160,6 +160,10 @@ class Corpus:
         }
         return f"Corpus({', '.join(f'{n:,} {what}' for what, n in counts.items() if n)})"
 
+    def id_at(self, phone: int | np.integer) -> str:
+        """The id of the utterance that holds a position of `phones`."""
+        return self.ids[np.searchsorted(self.offsets, phone, side="right") - 1]
+
     def with_formants(self) -> "Corpus":
         """This corpus with measurements: its own, or else simulated from its recipe."""
         from jointseg.corpus.simulation import simulate_formants

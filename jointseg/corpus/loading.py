@@ -37,6 +37,9 @@ _ONLY_FOR = {
     "measurements": ("textgrid",),
     "symbols": ("lattice",),
     "reference": ("lattice",),
+    "acoustic_scale": ("lattice",),
+    "graph_scale": ("lattice",),
+    "beam": ("lattice",),
 }
 
 

@@ -19,7 +19,9 @@ def read_table(options: CorpusOptions) -> Corpus:
 
 def parse_table(sheet: Sheet, options: CorpusOptions) -> Corpus:
     features = options.features
-    utterance = sheet.text(sheet.require("utterance"))
+    advice = " A FAVE table goes with its TextGrid: use corpus=textgrid and corpus.measurements."
+    is_fave = sheet.find("time", "t") and sheet.find("vowel", "label")
+    utterance = sheet.text(sheet.require("utterance", advice=advice if is_fave else ""))
     labels = sheet.text(sheet.require("phone"))
     symbols, phones = intern(labels)
     sheet.refuse(

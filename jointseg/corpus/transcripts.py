@@ -27,10 +27,17 @@ TEXT = Notation(between_phones="", between_words=" ", line_end="")
 _NOT_PHONES = frozenset([*WORD_MARKS, SYLLABLE_MARK, "</s>", "\n"])
 _BLOCK = 1 << 20  # characters held as Python strings at once
 _SAMPLE = 200_000  # characters that suffice to tell the two formats apart
+# How the other formats begin. Any text at all would pass for a transcript.
+_OTHER_FORMATS = {
+    "textgrid": r'File type = "ooTextFile',
+    "chat": r"@(UTF8|Begin)\b",
+    "table": r"(?i)(?=.*\butterance\b)(?=.*\bphone\b)(?=.*[,;\t])(?!.*;eword).*\n.*[,;\t]",
+    "lattice": r"(#.*\n)*VERSION=1",
+}
 
 
 def read_text_format(options: CorpusOptions) -> Corpus:
-    text = read_text(str(options.path))
+    text = _read_transcript(options)
     if sign := _sign_of_spaced_phones(text[:_SAMPLE]):
         raise JointsegError(
             f"{options.path} seems to have spaces between phones ({sign}), but corpus=text reads "
@@ -40,11 +47,22 @@ def read_text_format(options: CorpusOptions) -> Corpus:
 
 
 def read_phones_format(options: CorpusOptions) -> Corpus:
-    text = read_text(str(options.path))
+    text = _read_transcript(options)
     corpus = parse_phones(text, str(options.path), options.unit)
     if options.unit == "phone":
         _check_phones_are_spaced(corpus, str(options.path))
     return corpus
+
+
+def _read_transcript(options: CorpusOptions) -> str:
+    text = read_text(str(options.path))
+    for name, opening in _OTHER_FORMATS.items():
+        if re.match(opening, text[:_SAMPLE].lstrip()):
+            raise JointsegError(
+                f"{options.path} begins as a file in the {name} format does, but "
+                f"corpus={options.name} reads one utterance a line. Use corpus={name}."
+            )
+    return text
 
 
 def parse_text(text: str, source: str) -> Corpus:
@@ -148,7 +166,7 @@ def _in_syllables(corpus: Corpus, is_end: Bool[np.ndarray, "phones"], source: st
     gold = corpus.gold_word_end
     if gold is not None and (inside := gold & ~is_end).any():
         # Closing the syllable here would let gold shape the input.
-        line = corpus.ids[np.searchsorted(corpus.offsets, inside.argmax(), side="right") - 1]
+        line = corpus.id_at(inside.argmax())
         raise JointsegError(
             f"{source}, line {line}: a word ends inside a syllable. "
             f"Put {SYLLABLE_MARK} after every syllable, a word's last included."

@@ -28,16 +28,19 @@ _HEADLINE = {
 
 
 class Study:
-    """Each record has its `run` folder's name, its `keys` and its `metrics`."""
+    """Each record has its `run` folder's name, its `keys` and, if it finished, `metrics`."""
 
     def __init__(self, records: list[dict[str, Any]]) -> None:
-        self._names = [record["run"] for record in records]
+        finished = [record for record in records if "metrics" in record]
+        self._names = [record["run"] for record in finished]
         every_key = dict.fromkeys(key for record in records for key in record["keys"])
-        keys = {key: _uniform([r["keys"].get(key) for r in records]) for key in every_key}
-        self._varied = {key: values for key, values in keys.items() if len(set(values)) > 1}
+        # Failed runs count here, so that the table says which values are left.
+        self._varied = {
+            key: _column(finished, key) for key in every_key if len(set(_column(records, key))) > 1
+        }
         self.factors = [key for key in self._varied if key not in _REPLICATES]
 
-        metrics = pd.DataFrame([record["metrics"] for record in records])
+        metrics = pd.DataFrame([record["metrics"] for record in finished])
         self._metrics = metrics.drop(columns="device").astype(float).dropna(axis=1, how="all")
         self._shown = [metric for metric in _HEADLINE if metric in self._metrics]
         self._runs = pd.DataFrame({"run": self._names, **self._varied}).join(self._metrics)
@@ -86,8 +89,9 @@ class Study:
                 events.summary(hparams.hparams_pb(row, trial_id=name))
 
 
-def _uniform(values: list[Any]) -> list[Any]:
-    """A column of one type, as HParams needs: whole numbers, real numbers or text."""
+def _column(records: list[dict[str, Any]], key: str) -> list[Any]:
+    """A key's values in one type, as HParams needs: whole numbers, real numbers or text."""
+    values = [record["keys"].get(key) for record in records]
     types = {type(value) for value in values}
     if types == {int}:
         return values

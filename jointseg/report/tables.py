@@ -120,7 +120,9 @@ class Tables:
         first = self._corpus.offsets[self._utterance]
         columns = {name: column[first] for name, column in self._per_utterance().items()}
         if lattices.times is not None:
-            columns |= zip(_TIMES, lattices.times[self._analysis.arcs].T, strict=True)
+            # An emission that reads only phones took the best path.
+            arcs = lattices.best_path if self._analysis.arcs is None else self._analysis.arcs
+            columns |= zip(_TIMES, lattices.times[arcs].T, strict=True)
         return columns
 
     def _per_utterance(self) -> dict[str, np.ndarray]:

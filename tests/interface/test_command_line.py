@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -141,3 +144,41 @@ def test_help_names_every_preset_corpus_and_experiment(cli):
     text = cli("--help").out
     presets = [name for group in ("model", "sampler", "experiment") for name in preset_names(group)]
     assert [name for name in [*presets, *NAMED_CORPORA, *FILE_FORMATS] if name not in text] == []
+
+
+@pytest.mark.parametrize("given", ["text", "phones"])
+@pytest.mark.parametrize(
+    ("actual", "content"),
+    [
+        ("textgrid", 'File type = "ooTextFile"\nObject class = "TextGrid"\n'),
+        ("chat", "@UTF8\n@Begin\n*CHI:\tmommy .\n"),
+        ("table", "Utterance;Phone;F1;F2\n1;b;;\n"),
+        ("lattice", "# Header\nVERSION=1.0\nN=2 L=1\n"),
+    ],
+)
+def test_a_file_in_another_format_is_not_read_as_a_transcript(cli, given, actual, content):
+    Path("mine").write_text(content)
+    assert f"Use corpus={actual}." in cli(f"corpus={given}", "corpus.path=mine", status=1).err
+
+
+def test_a_fave_table_alone_points_to_its_textgrid(cli):
+    Path("points.csv").write_text("F1,F2,time,label\n400,2400,0.5,iy\n")
+    assert "corpus.measurements" in cli("corpus=table", "corpus.path=points.csv", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [("corpus.features=f1", "a list, such as [a,b]"), ("corpus.beam=3", "for corpus=lattice")],
+)
+def test_a_misplaced_corpus_option_names_the_fix(cli, argument, message):
+    assert message in cli(argument, status=1).err
+
+
+def test_a_narrow_terminal_gets_the_summary_and_a_plain_warning(tmp_path):
+    (tmp_path / "ipa.txt").write_text("ðəkæt ʃɪpz\n", encoding="utf-8")
+    command = [sys.executable, "-m", "jointseg", "model=tp", "corpus=phones", "corpus.path=ipa.txt"]
+    narrow = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run(command, cwd=tmp_path, env=narrow, capture_output=True, check=True)
+    assert b"Output:" in done.stdout
+    assert done.stderr.startswith(b"jointseg: warning: ipa.txt")
+    assert done.stderr.count(b"\n") == 1

@@ -185,3 +185,41 @@ def test_a_baseline_has_strict_json_and_no_model(tmp_path):
 def test_one_feature_has_a_figure_too(tmp_path):
     jointseg.fit(TOY | {"features": ["f1"]}, out=tmp_path, **QUICK)
     assert (tmp_path / "figures/vowel_space.png").exists()
+
+
+def test_best_path_words_take_their_times_from_the_lattice(tmp_path):
+    path = tmp_path / "u.slf"
+    path.write_text(
+        "VERSION=1.0\nN=3 L=2\nI=0 t=0\nI=1 t=0.25\nI=2 t=0.5\n"
+        "J=0 S=0 E=1 W=b a=-1\nJ=1 S=1 E=2 W=a a=-1\n"
+    )
+    phones = jointseg.fit({"name": "lattice", "path": path}, emission="phones", **QUICK).phones
+    assert phones[["start_time", "end_time"]].to_numpy().tolist() == [[0, 0.25], [0.25, 0.5]]
+
+
+def syllables(f1, f2, vowel="i"):
+    table = {"utterance": "u7", "phone": ["s", vowel], "f1": [None, f1], "f2": [None, f2]}
+    return Corpus.from_table(pd.DataFrame(table))
+
+
+@pytest.mark.parametrize("model", ["npy", "tp"])
+def test_a_model_of_symbols_refuses_unlabelled_vowels(model):
+    with pytest.raises(JointsegError, match="utterance 'u7' has none"):
+        jointseg.fit(syllables(400, 2400, vowel=""), model, **QUICK)
+
+
+@pytest.mark.parametrize("values", [(0.4, 2.4), (4, 14), (-0.9, 1.2), (40_000, 240_000)])
+def test_new_measurements_in_other_units_are_refused(joint, values):
+    with pytest.raises(JointsegError, match="same units"):
+        joint[0].segment(syllables(*values))
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_unusual_vowel_with_an_unseen_label_is_segmented(joint):
+    assert len(joint[0].segment(syllables(150, 4500, vowel="ʉ")).vowels) == 1
+
+
+def test_new_data_in_another_alphabet_gets_a_warning():
+    model = jointseg.fit(Corpus.from_text(["thecat", "acat"]), "bigram", **QUICK)
+    with pytest.warns(UserWarning, match="100% of the new phones are unknown.*AE K T"):
+        model.segment(Corpus.from_phones([["K", "AE", "T"]]))

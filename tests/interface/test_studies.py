@@ -35,7 +35,7 @@ def test_a_failed_run_is_reported_and_spares_the_rest(cli):
     error = cli(*arguments, status=1).err
     assert "2 of the study's runs failed" in error
     assert error.count("needs formants") == 1
-    assert pd.read_csv("s/summary.csv")["runs"].tolist() == [2]
+    assert pd.read_csv("s/summary.csv")[["model", "runs"]].to_numpy().tolist() == [["tp", 2]]
 
 
 def test_a_mistyped_study_can_be_retried_in_the_same_folder(cli):
