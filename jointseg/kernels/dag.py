@@ -52,52 +52,35 @@ class Dag:
         return passing.cumsum(0) == 0
 
     @cached_property
-    def _forwards(self) -> "_Sweep":
-        return _Sweep(self.source, self.target, self.depth, self.starts, self.ends)
+    def _place(self) -> Int[Tensor, "nodes"]:
+        """Each node's state, in order of time."""
+        return inverse_permutation(stable_order(self.depth))
 
     @cached_property
-    def _backwards(self) -> "_Sweep":
-        return _Sweep(
-            self.target, self.source, self.depth.max() - self.depth, self.ends, self.starts
-        )
+    def _arc_order(self) -> Int[Tensor, "arcs"]:
+        return stable_order(take(self._place, self.target))
 
     def forward(
         self, log_weight: Float[Tensor, "arcs"], best: bool = False
     ) -> Float[Tensor, "nodes"]:
         """The log total of the paths from the start to each node, or the best one's weight."""
-        return take(self._forwards.run(log_weight, best).values, self._forwards.place)
-
-    def backward(
-        self, log_weight: Float[Tensor, "arcs"], best: bool = False
-    ) -> Float[Tensor, "nodes"]:
-        """The same, from each node to the end."""
-        return take(self._backwards.run(log_weight, best).values, self._backwards.place)
+        return take(self._run(log_weight, best).values, self._place)
 
     def best_path(self, log_weight: Float[Tensor, "arcs"]) -> Int[Tensor, "chosen"]:
-        forward = self._forwards.run(log_weight, best=True)
-        [steps] = forward.sample([log_weight.new_full((self._nodes,), 0.5)])
-        return take(self._forwards.arc_order, steps.edge)
-
-
-class _Sweep:
-    """The graphs as one layer of states, in order of time."""
-
-    def __init__(
-        self, source: Tensor, target: Tensor, time: Tensor, starts: Tensor, ends: Tensor
-    ) -> None:
-        self.place = inverse_permutation(stable_order(time))
-        self.arc_order = stable_order(take(self.place, target))
-        self._source, self._target = (
-            take(self.place, take(end, self.arc_order)) for end in (source, target)
+        [steps] = self._run(log_weight, best=True).sample(
+            [log_weight.new_full((self._nodes,), 0.5)]
         )
-        self._time_offsets = offsets_from(torch.bincount(time)).tolist()
-        self._starts, self._ends = take(self.place, starts), take(self.place, ends)
+        return take(self._arc_order, steps.edge)
 
-    def run(self, log_weight: Float[Tensor, "arcs"], best: bool) -> Forward:
-        nodes = len(self.place)
-        from_origin = log_weight.new_full((1, nodes), -torch.inf).index_fill_(1, self._starts, 0.0)
-        edges = Edges(self._source, self._target, take(log_weight, self.arc_order))
+    def _run(self, log_weight: Float[Tensor, "arcs"], best: bool) -> Forward:
+        place, order, origin = self._place, self._arc_order, self._nodes
+        source, target = (take(place, take(end, order)) for end in (self.source, self.target))
+        from_origin = log_weight.new_full((1, self._nodes), -torch.inf)
         layer = Layer(
-            0, self._time_offsets, self.place.new_full((1, nodes), nodes), from_origin, edges
+            first_state=0,
+            time_offsets=offsets_from(torch.bincount(self.depth)).tolist(),
+            source=torch.full_like(place, origin)[None],
+            weight=from_origin.index_fill_(1, take(place, self.starts), 0.0),
+            edges=Edges(source, target, take(log_weight, order)),
         )
-        return Forward(Graph([layer], self._ends), best)
+        return Forward(Graph([layer], take(place, self.ends)), best)

@@ -9,6 +9,8 @@ from jaxtyping import Bool, Int
 from torch import Tensor
 
 from jointseg.corpus.data import Corpus
+from jointseg.kernels.ragged import take
+from jointseg.model.strings import Strings
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,9 @@ class Alphabet:
     def is_vowel(self) -> Bool[Tensor, "symbols+2"]:
         known = [name in (self.vowels or ()) for name in self.transcribed]
         return torch.tensor([*known, *[True] * self.categories, False, True], device=self.device)
+
+    def vowel_count(self, words: Strings) -> Int[Tensor, "words"]:
+        return words.total(take(self.is_vowel, words.symbols).long())
 
     def encode(self, corpus: Corpus, phones: Int[np.ndarray, "phones"]) -> Int[Tensor, "phones"]:
         """From indices into `corpus.symbols` to this alphabet's."""

@@ -80,7 +80,7 @@ class Edits:
         spelled, skipped = self.spelled, self.cut * self.has_two_words
         first = torch.cat([spelled.offsets[:-1], spelled.offsets[:-1] + skipped])
         length = torch.cat([self.cut, spelled.length - skipped])
-        return spelled.pieces(first, length, spelled.chain.repeat(2))
+        return spelled.substrings(first, length, spelled.chain.repeat(2))
 
     def select(self, chosen: Bool[Tensor, "candidates"]) -> "Edits":
         keep = take(chosen, self.candidate)
@@ -151,6 +151,8 @@ class Edits:
         self, segmentation: Segmentation, cut_marks: Int[Tensor, "sites"] | int = FULL_BOUNDARY
     ) -> Segmentation:
         rule = self.site_rule
+        if not len(rule):
+            return segmentation
         first_phone = take(self.tokens.words.offsets, self.site_token)
         length = take(self.spelled.length, rule)
         which, position = expand_ranges(torch.zeros_like(length), length)

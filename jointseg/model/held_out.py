@@ -69,10 +69,9 @@ class HeldOut:
         self, context: Int[Tensor, "items"], owner: Int[Tensor, "items"]
     ) -> tuple[Tensor, Tensor]:
         own = self._contexts.find(self._key(context, owner))
-        return (
-            take(self.restaurant.open_mass, context).sub_(take(self._open_mass, own)),
-            take(self.restaurant.total, context).sub_(take(self._total, own)),
-        )
+        open_mass = take(self.restaurant.open_mass, context).sub_(take(self._open_mass, own))
+        total = take(self.restaurant.total, context).sub_(take(self._total, own))
+        return open_mass, total.clamp_min_(open_mass)  # a tiny strength is lost in rounding
 
 
 class Folded:
@@ -104,6 +103,10 @@ class Folded:
         cell, context = self.restaurant.find(context_key, dish_key)
         unseen = self.backoff(context, fold).log() + log_parent
         return torch.logaddexp(self.seen(cell, fold).log(), unseen)
+
+
+def fold_of(owner: Int[Tensor, "items"], holds_out: bool) -> Int[Tensor, "items"]:
+    return owner % FOLDS if holds_out else torch.full_like(owner, NO_FOLD)
 
 
 def by_fold(

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from jointseg.analysis import Categories
 from jointseg.corpus.data import Corpus
+from jointseg.errors import JointsegError
 from jointseg.kernels.ragged import indices_of, take
 from jointseg.kernels.random import Random
 from jointseg.model.alphabet import Alphabet
@@ -195,7 +196,10 @@ class LanguageModel(ABC):
 
     @abstractmethod
     def predictor(self, pieces: Pieces | None) -> Predictor:
-        """For resampling these pieces, or with None for new data. It is valid until the next."""
+        """For resampling these pieces, or with None for new data.
+
+        It is valid until the spelling holds out something else: the next call, or `score_edits`.
+        """
 
     @abstractmethod
     def score_edits(self, edits: Edits) -> Float[Tensor, "candidates"]:
@@ -221,7 +225,10 @@ class LanguageModel(ABC):
 
     def sample_tables(self, random: Random) -> Int[Tensor, "tokens"]:
         """Which of the lexicon's tables each token sits at, for `sampler=paper`."""
-        raise NotImplementedError
+        raise JointsegError(
+            f"sampler=paper relabels tables, which {type(self).__name__} does not provide. "
+            "Use sampler=fast."
+        )
 
 
 # Takes a segmentation and the language model that has counted it.

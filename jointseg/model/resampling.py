@@ -1,5 +1,6 @@
 """Resampling pieces: phone lattice, word lattice, forward pass, backward sample."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -59,32 +60,48 @@ class Resampler:
 
     def sample(self, present: Segmentation) -> tuple[Segmentation, Float[Tensor, "pieces"]]:
         """`present` with the pieces replaced, and the log of each piece's total weight."""
+        [sample], log_totals = self.samples(present, 1)
+        return sample, log_totals
+
+    def samples(
+        self, present: Segmentation, count: int
+    ) -> tuple[list[Segmentation], Float[Tensor, "pieces"]]:
+        """Several draws from one forward pass, and so along the same guides."""
         while True:
             try:
-                return self._sample(present)
+                return self._samples(present, count)
             except torch.OutOfMemoryError:
                 if self.workspace.memory_mb == 1:
                     raise
                 self.workspace.memory_mb //= 2
                 self.workspace.layout = None
 
-    def _sample(self, present: Segmentation) -> tuple[Segmentation, Float[Tensor, "pieces"]]:
+    def _samples(
+        self, present: Segmentation, count: int
+    ) -> tuple[list[Segmentation], Float[Tensor, "pieces"]]:
         elsewhere = self.pieces.node_owner(len(self.nodes)) < 0
-        symbol, mark = present.symbol.where(elsewhere, -1), present.mark * elsewhere
+        samples = [
+            Segmentation(self.nodes, present.symbol.where(elsewhere, -1), present.mark * elsewhere)
+            for _ in range(count)
+        ]
         totals = []
         for spans, word_graph, forward in self._forward():
-            batch, transcript = spans.batch, Transcript(spans)
-            seeds = self._seeds(batch)
-            uniforms = [
-                self._uniform(seeds if nodes is None else take(seeds, nodes), draw=layer + 1)
-                for layer, nodes in enumerate(word_graph.state_nodes)
-            ]
-            word_graph.transcribe(forward.sample(uniforms), transcript)
+            batch, seeds, draws = spans.batch, self._seeds(spans.batch), itertools.count(1)
             after_start = slice(len(batch.pieces), None)
-            symbol.scatter_(0, batch.corpus_node[after_start], transcript.symbol[after_start])
-            mark.scatter_(0, batch.corpus_node[after_start], transcript.mark[after_start])
+            for sample in samples:
+                uniforms = [
+                    self._uniform(seeds if nodes is None else take(seeds, nodes), next(draws))
+                    for nodes in word_graph.state_nodes
+                ]
+                word_graph.transcribe(forward.sample(uniforms), transcript := Transcript(spans))
+                sample.symbol.scatter_(
+                    0, batch.corpus_node[after_start], transcript.symbol[after_start]
+                )
+                sample.mark.scatter_(
+                    0, batch.corpus_node[after_start], transcript.mark[after_start]
+                )
             totals.append(forward.log_total)
-        return Segmentation(self.nodes, symbol, mark), torch.cat(totals)
+        return samples, torch.cat(totals)
 
     def _forward(self) -> Iterator[tuple[Spans, WordGraph, Forward]]:
         for spans in self._layouts():

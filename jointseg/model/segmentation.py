@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import torch
-from jaxtyping import Bool, Int, Shaped
+from jaxtyping import Bool, Int
 from torch import Tensor
 
 from jointseg.kernels.keys import KeyTable, chain_key
-from jointseg.kernels.ragged import segment_sum, shifted, take, true_indices
+from jointseg.kernels.ragged import shifted, take, true_indices
 from jointseg.model.lattice import Nodes
 from jointseg.model.strings import Strings
 
@@ -90,6 +90,3 @@ class Tokens:
         return (
             int(self.words.length.max()) + _ROOM_TO_GROW
         ) | 1  # odd, so that it changes less often
-
-    def per_chain(self, values: Shaped[Tensor, "tokens"]) -> Shaped[Tensor, "chains"]:
-        return segment_sum(values, self.chain, self.chains)

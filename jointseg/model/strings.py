@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import torch
 from jaxtyping import Int, Shaped
 from torch import Tensor
 
@@ -54,18 +53,13 @@ class Strings:
     def total(self, values: Shaped[Tensor, "symbols"]) -> Shaped[Tensor, "strings"]:
         return segment_sum(values, self.string, len(self))
 
-    def pieces(
+    def substrings(
         self, first: Int[Tensor, "new"], length: Int[Tensor, "new"], chain: Int[Tensor, "new"]
     ) -> "Strings":
         """New strings, each a run of `symbols`."""
         return Strings(take(self.symbols, expand_ranges(first, length)[1]), length, chain)
 
     def select(self, index: Int[Tensor, "new"]) -> "Strings":
-        return self.pieces(*(take(part, index) for part in (self.offsets, self.length, self.chain)))
-
-    def __add__(self, other: "Strings") -> "Strings":
-        return Strings(
-            torch.cat([self.symbols, other.symbols]),
-            torch.cat([self.length, other.length]),
-            torch.cat([self.chain, other.chain]),
+        return self.substrings(
+            *(take(part, index) for part in (self.offsets, self.length, self.chain))
         )

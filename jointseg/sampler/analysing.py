@@ -9,14 +9,13 @@ from torch import Tensor
 
 from jointseg.analysis import Analysis
 from jointseg.corpus.data import Corpus
-from jointseg.kernels.ragged import offsets_from, segment_count, take, true_indices
+from jointseg.kernels.ragged import offsets_from, segment_count, segment_sum, take, true_indices
 from jointseg.kernels.random import Random
-from jointseg.model.interfaces import Emission, LanguageModel, Stage
-from jointseg.model.pieces import Pieces
-from jointseg.model.resampling import Resampler, Workspace
+from jointseg.model.interfaces import Emission
+from jointseg.model.resampling import Resampler
 from jointseg.model.segmentation import PHRASE_END, Segmentation
+from jointseg.sampler.votes import Votes
 
-_LONGEST_UNSEEN_WORD = 48
 _FREQUENCY_SAMPLES = 10
 
 
@@ -47,38 +46,30 @@ def analyse(
 
 
 def analyse_new_data(
-    corpus: Corpus,
-    emission: Emission,
-    lm: LanguageModel,
-    chain: int,
-    longest_word: int,
-    memory_mb: int,
+    corpus: Corpus, emission: Emission, resampler: Resampler, has_phrases: bool, random: Random
 ) -> Analysis:
-    """The most probable path of each utterance under one chain's frozen model."""
-    nodes = emission.nodes
-    random = Random(0, nodes.depth.device)
-    lattice = emission.lattice(None, Stage(), random)
-    empty = Segmentation(
-        nodes, torch.full_like(nodes.depth, -1), torch.zeros_like(nodes.depth, dtype=torch.int8)
-    )
-    pieces = Pieces.whole(nodes.offsets, nodes.utterance_chain)
-    pieces = pieces.select(true_indices(pieces.chain == chain))
-    predictor, longest = lm.predictor(None), max(longest_word, _LONGEST_UNSEEN_WORD)
-    resampler = Resampler(
-        nodes, lattice, predictor, pieces, random.key(), longest, 1.0, Workspace(memory_mb)
-    )
-
+    """The most probable path of each utterance. The resampler has one chain's pieces."""
+    nodes, pieces = emission.nodes, resampler.pieces
+    chain, no_marks = int(pieces.chain[0]), torch.zeros_like(nodes.depth, dtype=torch.int8)
+    empty = Segmentation(nodes, torch.full_like(nodes.depth, -1), no_marks)
     best, _ = replace(resampler, best=True).sample(empty)
-    samples = [
-        replace(resampler, seed=random.key()).sample(empty) for _ in range(_FREQUENCY_SAMPLES)
-    ]
-    ends = torch.stack([sample.mark.view(nodes.chains, -1)[chain] > 0 for sample, _ in samples])
-    totals = torch.stack([total for _, total in samples]).double()
+
+    # Where phones are ambiguous, each forward pass gives an unbiased estimate of the totals.
+    passes = 1 if resampler.lattice.log_share is None else _FREQUENCY_SAMPLES
+    votes, totals = Votes.none(nodes), []
+    for _ in range(passes):
+        samples, total = replace(resampler, seed=random.key()).samples(
+            empty, _FREQUENCY_SAMPLES // passes
+        )
+        totals.append(total.double())
+        for sample in samples:
+            votes.add(sample)
+    log_total = torch.stack(totals).logsumexp(0) - np.log(passes)
+    utterance = take(nodes.utterance, pieces.last_node % nodes.per_chain)
     return replace(
-        analyse(corpus, emission, best, chain, lm.has_phrases, ends.double().mean(0)),
-        word_log_prob=_array(predictor.log_prob(best.tokens, pieces)[0].double()),
-        # Where phones are ambiguous, each total is an unbiased estimate; otherwise all are equal.
-        utterance_log_prob=_array(totals.logsumexp(0) - np.log(_FREQUENCY_SAMPLES)),
+        analyse(corpus, emission, best, chain, has_phrases, votes.frequency),
+        word_log_prob=_array(resampler.predictor.log_prob(best.tokens, pieces)[0].double()),
+        utterance_log_prob=_array(segment_sum(log_total, utterance, len(corpus))),
     )
 
 

@@ -35,7 +35,10 @@ def cut_long_utterances(
     nodes, tokens = segmentation.nodes, segmentation.tokens
     length = take(take(nodes.depth, nodes.offsets[1:] - 1), nodes.utterance)
     inside = (nodes.depth > 0) & (nodes.depth < length)
-    block = (nodes.depth + random.integers(CUT_SPACING)) // CUT_SPACING
+    shifted_depth = nodes.depth + random.integers(CUT_SPACING)
+    block = shifted_depth // CUT_SPACING
+    # Only half of a block is scanned, so that a stretch with no boundary can still get one.
+    inside &= shifted_depth % CUT_SPACING < (CUT_SPACING + 1) // 2
     place = true_indices((length > LONG_UTTERANCE) & inside & nodes.on_every_path & (block > 0))
     is_boundary = take(segmentation.mark, place) & PHRASE_END > 0
     group = take(nodes.utterance, place) * (nodes.longest + 2) + take(block, place)

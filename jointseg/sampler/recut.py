@@ -42,12 +42,15 @@ def recut_edits(tokens: Tokens, may_join_next: Bool[Tensor, "tokens"]) -> Edits:
     width = torch.cat([torch.ones_like(split_kind), torch.full_like(pair_kind, 2)])
     first_phone, chain = take(tokens.words.offsets, example), take(tokens.chain, example)
     phones = take(tokens.words.offsets, example + width) - first_phone
-    spelled, cut = tokens.words.pieces(first_phone, phones, chain), torch.cat([split_cut, pair_cut])
+    spelled, cut = (
+        tokens.words.substrings(first_phone, phones, chain),
+        torch.cat([split_cut, pair_cut]),
+    )
 
     # A new boundary is only worth trying if it gives at least one word that is already there.
     halves = (
-        spelled.pieces(spelled.offsets[:-1], cut, chain),
-        spelled.pieces(spelled.offsets[:-1] + cut, phones - cut, chain),
+        spelled.substrings(spelled.offsets[:-1], cut, chain),
+        spelled.substrings(spelled.offsets[:-1] + cut, phones - cut, chain),
     )
     is_known = [tokens.types.find(half.key) < len(tokens.types) for half in halves]
     tried = true_indices((cut == phones) | is_known[0] | is_known[1])

@@ -12,10 +12,12 @@ from jointseg.analysis import Analysis
 from jointseg.corpus.data import Corpus
 from jointseg.errors import JointsegError
 from jointseg.evaluation.convergence import split_r_hat
-from jointseg.kernels.ragged import take
+from jointseg.kernels.keys import chain_key
+from jointseg.kernels.ragged import take, true_indices
 from jointseg.kernels.random import Random
-from jointseg.model.interfaces import Emission, LanguageModel, Move
+from jointseg.model.interfaces import Emission, LanguageModel, Move, Stage
 from jointseg.model.pieces import Pieces
+from jointseg.model.resampling import Resampler, Workspace
 from jointseg.model.seating import Redraw
 from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation
 from jointseg.sampler import cutting, stored
@@ -32,6 +34,7 @@ from jointseg.settings import Settings
 _PHONES_FOR_ONE_BATCH, _MOST_BATCHES = 4_000, 4
 _PHONES_THAT_NEED_CORRECTION = 200
 _EXACT_BATCHES = 64
+_LONGEST_UNSEEN_WORD = 48
 
 
 class Sampler:
@@ -70,7 +73,7 @@ class Sampler:
             self._utterances = Pieces.whole(nodes.offsets, nodes.utterance_chain)
             self._votes = Votes.none(nodes)
             self._acceptance: list[float] = []
-            self.chains.redraw(self._initial_segmentation())
+            self.chains.redraw(self._initial_segmentation(self.emission, corpus, self.random))
             self.emission.update(self.chains.segmentation, self.chains.stage, self.random)
             self._log_joints = [self._log_joint()]  # after each sweep, from sweep 0
 
@@ -88,24 +91,26 @@ class Sampler:
             raise JointsegError(
                 f"model={settings.model} fixes the boundaries, which rules out {what}."
             )
-        if settings.boundaries == "gold" and self.corpus.gold_word_end is None:
-            raise JointsegError(
-                f"model={settings.model} needs word boundaries, and the corpus has none. "
-                "Mark them (in a table, with a word_index column), or use model=joint."
-            )
 
-    def _initial_segmentation(self) -> Segmentation:
-        nodes, symbol = self.emission.nodes, self.emission.initial_symbols(self.random)
+    def _initial_segmentation(
+        self, emission: Emission, corpus: Corpus, random: Random
+    ) -> Segmentation:
+        nodes, symbol = emission.nodes, emission.initial_symbols(random)
         mark = (symbol >= 0).to(torch.int8) * FULL_BOUNDARY
         single_phones = Segmentation(nodes, symbol, mark)
-        phones = single_phones.tokens
         if self.settings.boundaries == "phones":
             return single_phones
-        if self.settings.boundaries == "gold":
-            gold = torch.tensor(self.corpus.gold_word_end, device=self.device).repeat(nodes.chains)
-            marks = phones.mark * gold
+        phones = single_phones.tokens
+        if self.settings.boundaries == "learn":
+            marks = self.lm.initial_marks(phones, random)
+        elif corpus.gold_word_end is not None:
+            gold = torch.tensor(corpus.gold_word_end, device=self.device)
+            marks = phones.mark * gold.repeat(nodes.chains)
         else:
-            marks = self.lm.initial_marks(phones, self.random)
+            raise JointsegError(
+                f"model={self.settings.model} needs word boundaries, and the corpus has none. "
+                "Mark them (in a table, with a word_index column), or use model=joint."
+            )
         marks = marks.masked_fill(phones.is_last, FULL_BOUNDARY)
         return Segmentation(nodes, symbol, mark.scatter(0, phones.end_node, marks))
 
@@ -132,8 +137,10 @@ class Sampler:
         if self.settings.boundaries == "learn" and self.schedule.sampler != "paper":
             moves = [recut, *moves]
         for move in moves:
-            chains.redraw(move(chains.segmentation, self.lm, self.random))
-            self.emission.update(chains.segmentation, chains.stage, self.random)
+            moved = move(chains.segmentation, self.lm, self.random)
+            if moved is not chains.segmentation:
+                chains.redraw(moved)
+                self.emission.update(moved, chains.stage, self.random)
 
     def _resample(self) -> list[float]:
         """Resample every piece once, and return the acceptance rates, if there was a test."""
@@ -239,9 +246,25 @@ class Sampler:
         """Segment new data with the best chain's model, which learns nothing from it."""
         with reproducible(self.device):
             emission = self.emission.frozen(self._agreed(), corpus)
-            longest = self.chains.segmentation.tokens.longest_new_word
-            memory_mb = self.chains.workspace.memory_mb
-            return analyse_new_data(corpus, emission, self.lm, self._best_chain, longest, memory_mb)
+            nodes, random = emission.nodes, Random(0, self.device)
+            pieces = Pieces.whole(nodes.offsets, nodes.utterance_chain)
+            longest = max(self.chains.segmentation.tokens.longest_new_word, _LONGEST_UNSEEN_WORD)
+            if self.settings.boundaries != "learn":  # each given word is read on its own
+                given = self._initial_segmentation(emission, corpus, random)
+                pieces, longest = cutting.given_words(given), given.tokens.longest_new_word
+                pieces = replace(
+                    pieces, left_key=chain_key(pieces.chain), right_key=chain_key(pieces.chain)
+                )
+            resampler = Resampler(
+                nodes,
+                emission.lattice(None, Stage(), random),
+                self.lm.predictor(None),
+                pieces.select(true_indices(pieces.chain == self._best_chain)),
+                random.key(),
+                longest,
+                workspace=Workspace(self.chains.workspace.memory_mb),
+            )
+            return analyse_new_data(corpus, emission, resampler, self.lm.has_phrases, random)
 
     def state(self) -> dict[str, Tensor]:
         """Everything that a sampler with the same corpus and settings needs to go on from here."""

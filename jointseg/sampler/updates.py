@@ -1,4 +1,4 @@
-"""Three ways to resample one batch of pieces. Each returns the share that it accepted."""
+"""Three ways to resample one batch of pieces."""
 
 import torch
 from jaxtyping import Bool, Float
@@ -22,14 +22,21 @@ _RESTING_SHARE = 0.2
 
 def draw_uncorrected(chains: Chains, lattice: PhoneLattice, pieces: Pieces) -> Segmentation:
     """Every piece draws from the others' present counts, all at once."""
-    present, predictor, kept = chains.segmentation, chains.lm.predictor(pieces), None
+    present, predictor = chains.segmentation, chains.lm.predictor(pieces)
     predictor.narrow(present.tokens, chains.random)
+    drawn = _draw(chains, lattice, pieces, predictor)
+    return _adopt(drawn, present, pieces, chains.random)
+
+
+def _draw(
+    chains: Chains, lattice: PhoneLattice, pieces: Pieces, predictor: Predictor
+) -> Segmentation:
+    present, kept = chains.segmentation, None
     if lattice.log_share is not None:
         # A new word that always kept its guides could never change its phones.
         half = chains.random.uniform(len(present.tokens)) < 0.5
         kept = new_word_phones(present, pieces, predictor, among=half)
-    drawn, _ = chains.resampler(lattice, pieces, predictor, kept).sample(present)
-    return _adopt(drawn, present, pieces, chains.random)
+    return chains.resampler(lattice, pieces, predictor, kept).sample(present)[0]
 
 
 def _adopt(
@@ -49,7 +56,7 @@ def draw_tested(
 ) -> tuple[Segmentation, float]:
     """Elsner's update: each piece is tested for the words that it repeats within itself."""
     present, predictor = chains.segmentation, chains.lm.predictor(pieces)
-    proposed, _ = chains.resampler(lattice, pieces, predictor).sample(present)
+    proposed = _draw(chains, lattice, pieces, predictor)
 
     def log_excess(segmentation: Segmentation) -> Float[Tensor, "pieces"]:
         _, true = predictor.log_prob(segmentation.tokens, pieces, learning=True)

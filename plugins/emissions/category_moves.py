@@ -64,7 +64,8 @@ def split_and_merge(
     category = take(target, group)
     category = category.where(category != SHARE_OUT, mergers.rivals_among(remaining))
     moved = take(second_half, group)
-    return slots.assign(segmentation, moved.where(in_second_half & (moved >= 0), category))
+    category = moved.where(in_second_half & (moved >= 0), category)
+    return segmentation if category.equal(slots.category) else slots.assign(segmentation, category)
 
 
 class _Plan:

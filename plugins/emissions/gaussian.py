@@ -26,6 +26,7 @@ from jointseg_plugins.emissions.vowel_data import Units, VowelData, measurements
 
 _MOST_CATEGORIES = 40  # for `auto`, unless it starts from more
 _PRIOR_VARIANCE_SHARE = 0.1  # of the whole vowel space, for one category
+_FARTHEST_PRIOR = 20.0  # in standard units
 _ARCS_PER_VOWEL = 6.0  # at most, on average
 _LOG_NEVER_APPLIED = -15.0
 
@@ -244,7 +245,8 @@ def _prior(options: GaussianOptions, units: Units, device: torch.device) -> Norm
     features = len(units.names)
     if options.prior_mean is not None and len(options.prior_mean) != features:
         raise JointsegError(
-            f"emission.prior_mean has {len(options.prior_mean)} values for {features} features."
+            f"emission.prior_mean has {len(options.prior_mean)} values for {features} features. "
+            "sampler=paper sets it for F1 and F2; give one value for each feature."
         )
     degrees = options.prior_degrees or features + 2.0
     if degrees <= features - 1:
@@ -256,6 +258,12 @@ def _prior(options: GaussianOptions, units: Units, device: torch.device) -> Norm
         if options.prior_mean is None
         else (options.prior_mean - units.centre) / units.spread
     )
+    if np.abs(mean).max() > _FARTHEST_PRIOR:
+        raise JointsegError(
+            f"emission.prior_mean is {options.prior_mean}, far from these vowels, which centre on "
+            f"{units.centre.round(2).tolist()}. sampler=paper expects F1 and F2 in Hz. Set "
+            "emission.prior_mean and emission.prior_scale in your units, or use sampler=fast."
+        )
     scale = (
         options.prior_scale / units.spread**2
         if options.prior_scale

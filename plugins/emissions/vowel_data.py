@@ -22,6 +22,8 @@ from jointseg.model.alphabet import Alphabet
 from jointseg.model.lattice import Nodes, PhoneLattice
 from jointseg.model.segmentation import Segmentation
 
+_FARTHEST = 1e3  # in standard units: beyond it, covariances lose their precision
+
 
 @dataclass(frozen=True, eq=False)
 class Units:
@@ -62,7 +64,9 @@ class VowelData:
             )
         values = torch.tensor((measured.values - units.centre) / units.spread, device=device)
         observed = ~values.isnan()
-        self.values: Float[Tensor, "vowels features"] = values.nan_to_num(0.0)
+        self.values: Float[Tensor, "vowels features"] = values.nan_to_num(0.0).clamp(
+            -_FARTHEST, _FARTHEST
+        )
         self.is_complete = bool(observed.all())
         # Vowels that have the same features, and which those are.
         self.patterns: list[tuple[Tensor | slice, Int[Tensor, "present"]]] = (

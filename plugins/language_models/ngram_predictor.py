@@ -25,7 +25,7 @@ from jointseg.kernels.ragged import (
     true_indices,
 )
 from jointseg.kernels.random import Random
-from jointseg.model.held_out import FOLDS, NO_FOLD, HeldOut
+from jointseg.model.held_out import HeldOut, fold_of
 from jointseg.model.interfaces import Predictor, Spelling
 from jointseg.model.lexicon import Lexicon, Matches
 from jointseg.model.pieces import Pieces
@@ -73,9 +73,6 @@ class NgramPredictor(Predictor):
         )
         self._slice = WordSlice(self._counts.dishes, present, dish, random)
 
-    def _fold(self, owner: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
-        return owner % FOLDS if self._holds_out else torch.full_like(owner, NO_FOLD)
-
     def _dish(self, key: Tensor, chain: Tensor) -> Int[Tensor, "items"]:
         return self._unigram.restaurant.cells.find(pair_key(chain_key(chain), key))
 
@@ -100,7 +97,9 @@ class NgramPredictor(Predictor):
         log_new = take(log_open + log_scale + counts.log_word_share, batch.piece)
         if closed is not None:
             log_new.masked_fill_(closed, -torch.inf)
-        weight = self._spelling.span_log_prob(spans, self._fold(batch.owner)).add_(log_new)
+        weight = self._spelling.span_log_prob(spans, fold_of(batch.owner, self._holds_out)).add_(
+            log_new
+        )
         torch.add(spans.log_weight, weight, alpha=inverse_temperature, out=weight)
         known, mass = self._known_words(spans, weight)
         log_known = log_unigram(known.entry, mass, take(batch.piece, known.end))
@@ -213,7 +212,9 @@ class NgramPredictor(Predictor):
         opens_piece = owner != shifted(owner, 1, -1)
         previous = torch.where(opens_piece, take(pieces.left_key, owner), key.roll(1))
         after_new = shifted(is_new, 1, False) & ~opens_piece
-        spelled = self._spelling.log_prob(words.select(new), self._fold(take(owner, new)))
+        spelled = self._spelling.log_prob(
+            words.select(new), fold_of(take(owner, new), self._holds_out)
+        )
         if not counts.stopping:  # each piece also predicts its right neighbour
             last = true_indices(shifted(opens_piece, -1, True))
             previous, after_new = (

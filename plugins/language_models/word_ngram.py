@@ -62,7 +62,7 @@ class WordNgram(LanguageModel):
         self._dish_key, is_word = take(dish_key, event), event < len(tokens)
         token = take(self._event_token, event)
         words = tokens.words
-        self._dishes: Strings = words.pieces(
+        self._dishes: Strings = words.substrings(
             take(words.offsets, token), take(words.length, token) * is_word, take(chain, event)
         )
         self._word_dish = true_indices(is_word)

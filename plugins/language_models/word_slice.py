@@ -12,7 +12,7 @@ import torch
 from jaxtyping import Int
 from torch import Tensor
 
-from jointseg.kernels.ragged import segment_count, take, true_indices
+from jointseg.kernels.ragged import segment_count, segment_sum, take, true_indices
 from jointseg.kernels.random import Random
 from jointseg.model.batch import Batch
 from jointseg.model.lexicon import Matches
@@ -29,7 +29,9 @@ class WordSlice:
     ) -> None:
         """`word` numbers the present tokens among `words`."""
         count = segment_count(word, len(words))
-        symbol_count = torch.bincount(words.symbols, take(count, words.string).float())
+        symbol_count = segment_sum(
+            take(count, words.string), words.symbols, int(words.symbols.max()) + 1
+        )
         log_frequency = (symbol_count / symbol_count.sum()).log().float()
         phones = len(present.phone_node) / present.chains
         accidents = phones * words.total(take(log_frequency, words.symbols)).exp()
@@ -41,7 +43,7 @@ class WordSlice:
         )
         ceiling = take(self._chance, word).masked_fill_(is_only, 1.0)
         self._level = random.uniform(len(present.nodes))
-        self._level.scatter_reduce_(0, present.end_node, ceiling, "prod")
+        self._level.scatter_(0, present.end_node, take(self._level, present.end_node) * ceiling)
 
     def offer(self, matches: Matches, batch: Batch) -> Matches:
         node = take(batch.corpus_node, matches.end)

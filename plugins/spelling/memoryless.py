@@ -11,6 +11,7 @@ from jointseg.errors import JointsegError
 from jointseg.kernels.pitman_yor import log_rising
 from jointseg.kernels.ragged import segment_sum, take
 from jointseg.model.alphabet import Alphabet
+from jointseg.model.held_out import NO_FOLD
 from jointseg.model.interfaces import Spelling, Stage
 from jointseg.model.restaurant import SeatingRule
 from jointseg.model.spans import Spans
@@ -43,7 +44,7 @@ class Memoryless(Spelling):
         self._uses = uses.view(self.chains, -1).double()
         self._spelled = segment_sum(times, words.chain, self.chains).double()
         self._log_step = (self._log_symbol_prob() + self._log_go_on).float().view(-1)
-        return self.log_prob(words, words.chain)
+        return self.log_prob(words, torch.full_like(times, NO_FOLD))
 
     def log_joint(self) -> Float[Tensor, "chains"]:
         lengths = self._uses.sum(1) * self._log_go_on + self._spelled * self._log_stop_instead

@@ -158,7 +158,5 @@ class Ngram(Spelling):
         for row, nodes in enumerate(spans.reach):
             table[row, nodes] += log_end[min(row + 1, len(after))][nodes]
             if self._correction:
-                table[row, nodes] += self._correction(
-                    fold.new_tensor(row + 1), spans.batch.chain[nodes]
-                )
+                table[row, nodes] += self._correction(row + 1, spans.batch.chain[nodes])
         return table

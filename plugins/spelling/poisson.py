@@ -42,6 +42,7 @@ class PoissonCorrection:
         self._table = (log_poisson - log_ngram).float().view(-1)
 
     def __call__(
-        self, length: Int[Tensor, "*shape"], chain: Int[Tensor, "*shape"]
+        self, length: Int[Tensor, "*shape"] | int, chain: Int[Tensor, "*shape"]
     ) -> Float[Tensor, "*shape"]:
-        return take(self._table, chain * (_LONGEST + 1) + length.clamp_max(_LONGEST))
+        first = chain * (_LONGEST + 1)
+        return take(self._table, torch.minimum(first + length, first + _LONGEST))

@@ -61,7 +61,7 @@ class Syllable(Spelling):
     def _parse(self, words: Strings) -> tuple[dict[str, _Draws], Float[Tensor, "words"]]:
         """The words' draws from each cache, and the log probability of having vowels or not."""
         is_vowel = take(self.alphabet.is_vowel, words.symbols)
-        vowels, root = words.total(is_vowel.long()), chain_key(words.chain)
+        vowels, root = self.alphabet.vowel_count(words), chain_key(words.chain)
         word, rank = expand_ranges(torch.zeros_like(vowels), vowels + 1)
         consonant = true_indices(~is_vowel)
         cluster = take(is_vowel.cumsum(0) + words.string, consonant)

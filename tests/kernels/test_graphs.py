@@ -46,14 +46,14 @@ def graphs(seed):
 
 
 @pytest.mark.parametrize(("best", "combine"), [(False, np.logaddexp.reduce), (True, max)])
-def test_dag_totals_to_and_from_every_node(graphs, best, combine):
+def test_dag_totals_to_every_node(graphs, best, combine):
     dag, weight, arcs = dag_of(graphs)
-    forward, backward = dag.forward(weight, best), dag.backward(weight, best)
+    forward = dag.forward(weight, best)
     for start, end in zip(dag.starts.tolist(), dag.ends.tolist(), strict=True):
         for node in range(start, end + 1):
-            for found, ends in ((forward, (start, node)), (backward, (node, end))):
-                expected = combine([float(log_weight(each)) for each in oracles.paths(arcs, *ends)])
-                assert float(found[node]) == pytest.approx(expected, abs=1e-5)
+            paths = oracles.paths(arcs, start, node)
+            expected = combine([float(log_weight(each)) for each in paths])
+            assert float(forward[node]) == pytest.approx(expected, abs=1e-5)
 
 
 def test_dag_best_paths_depths_and_bottlenecks(graphs):

@@ -1,5 +1,7 @@
 """Default runs on data whose answer is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from harness import finished, sampler_for, toy
@@ -22,3 +24,27 @@ def test_an_artificial_language_on_one_line_yields_its_words(model):
 def test_the_number_of_vowels_is_found_from_below_and_above(start):
     sampler = sampler_for(toy("gaussian", 1000), emission={"initial_categories": start})
     assert len(finished(sampler).consensus().categories.size) == len(VOWEL_MAP)
+
+
+def test_the_phrase_model_learns_from_a_corpus_on_one_line():
+    lines = jointseg.load_corpus("toy", limit=300)
+    corpus = replace(lines, offsets=lines.offsets[[0, -1]], ids=("1",), blank_lines=None)
+    result = jointseg.fit(corpus, "phrase", sampler={"sweeps": 15}, progress=False, device="cpu")
+    assert result.metrics["token_fscore"] >= 0.7
+
+
+@pytest.mark.parametrize("model", ["feldman", "mixture"])
+def test_given_boundaries_hold_for_new_data_too(model):
+    corpus = jointseg.load_corpus("toy", limit=60).with_formants()
+    training, new = corpus.head(40), corpus.select(np.arange(60) >= 40)
+    result = jointseg.fit(training, model, sampler={"sweeps": 3}, progress=False, device="cpu")
+    analysis = result.segment(new).analysis
+    assert (analysis.word_end == (new.gold_word_end | (model == "mixture"))).all()
+    assert np.isfinite(analysis.utterance_log_prob).sum() == len(new)
+
+
+def test_the_papers_prior_is_refused_for_other_units():
+    corpus = jointseg.load_corpus("toy", limit=20).with_formants()
+    in_khz = replace(corpus.measurements, values=corpus.measurements.values / 1000)
+    with pytest.raises(jointseg.JointsegError, match="expects F1 and F2 in Hz"):
+        jointseg.fit(replace(corpus, measurements=in_khz), "joint", sampler="paper")

@@ -76,7 +76,7 @@ class Phrases:
         words = self.tokens.words
         first_phone = take(words.offsets, take(self.first, phrase))
         length = take(words.offsets, take(self.last, phrase) + 1) - first_phone
-        return first_phone, words.pieces(first_phone, length, take(self.chain, phrase))
+        return first_phone, words.substrings(first_phone, length, take(self.chain, phrase))
 
 
 class PhraseCounts:

@@ -32,8 +32,7 @@ def word_mark(role: Any) -> Any:
 
 
 def may_be_function_word(words: Strings, alphabet: Alphabet) -> Bool[Tensor, "words"]:
-    vowels = words.total(take(alphabet.is_vowel, words.symbols).long())
-    return (vowels <= 1) & (words.length <= LONGEST_FUNCTION_WORD)
+    return (alphabet.vowel_count(words) <= 1) & (words.length <= LONGEST_FUNCTION_WORD)
 
 
 @dataclass(frozen=True, eq=False)

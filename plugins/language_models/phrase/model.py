@@ -9,9 +9,6 @@ from torch import Tensor
 from jointseg.kernels.ragged import (
     expand_ranges,
     indices_of,
-    segment_count,
-    shifted,
-    sum_before_in_group,
     take,
     true_indices,
 )
@@ -29,10 +26,10 @@ from jointseg_plugins.language_models.phrase.editing import PhraseEdits
 from jointseg_plugins.language_models.phrase.grammar import (
     CONTENT,
     FUNCTION,
-    LONGEST_FUNCTION_WORD,
     word_mark,
 )
 from jointseg_plugins.language_models.phrase.predictor import PhrasePredictor
+from jointseg_plugins.language_models.phrase.start import first_marks
 
 
 class PhraseModel(LanguageModel):
@@ -59,26 +56,7 @@ class PhraseModel(LanguageModel):
         return self._counts.log_joint()
 
     def initial_marks(self, phones: Tokens, random: Random) -> Int[Tensor, "phones"]:
-        """Syllables, with each utterance as one phrase. From longer words, the word cache would
-        learn collocations before the phrase cache could."""
-        is_vowel = take(self.spelling.alphabet.is_vowel, phones.words.symbols)
-        if not is_vowel.any():
-            is_vowel = random.uniform(len(phones)) < 0.5
-        # A gap runs from one vowel up to the next, and gets one boundary if both are there.
-        opens_gap = is_vowel | phones.is_first
-        gap, first = opens_gap.cumsum(0) - 1, true_indices(opens_gap)
-        size = segment_count(gap, len(first))
-        is_inner = take(is_vowel, first) & ~take(phones.is_last, first + size - 1)
-        cut = (first + (random.uniform(len(first)) * size).ceil().long() - 1)[is_inner]
-        mark = torch.zeros_like(phones.mark).index_fill_(0, cut, word_mark(CONTENT))
-        if self.options.function_words:
-            last = true_indices((mark > 0) | phones.is_last)
-            is_short = last - shifted(last, 1, -1) <= LONGEST_FUNCTION_WORD
-            # Some of the short words before an utterance's first content word.
-            is_content = ~is_short | (random.uniform(len(last)) < 0.5)
-            leading = sum_before_in_group(is_content.long(), take(phones.utterance, last)) == 0
-            mark.index_fill_(0, last[leading & ~is_content], word_mark(FUNCTION))
-        return mark
+        return first_marks(phones, self.spelling.alphabet, self.options.function_words, random)
 
     def may_join_next(self, tokens: Tokens) -> Bool[Tensor, "tokens"]:
         return tokens.mark & PHRASE_END == 0
