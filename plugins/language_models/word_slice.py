@@ -19,7 +19,7 @@ from jointseg.model.lexicon import Matches
 from jointseg.model.segmentation import Tokens
 from jointseg.model.strings import Strings
 
-_OFFERS_PER_TOKEN = 10.0
+_OFFERS_PER_TOKEN = 4.0
 _LEAST_CHANCE = 0.05
 
 
