@@ -87,6 +87,5 @@ class Tokens:
     @property
     def longest_new_word(self) -> int:
         """A little longer than any present word, so that the limit grows with the words."""
-        return (
-            int(self.words.length.max()) + _ROOM_TO_GROW
-        ) | 1  # odd, so that it changes less often
+        longest = int(self.words.length.max()) + _ROOM_TO_GROW
+        return longest | 1  # odd, so that it changes less often

@@ -42,10 +42,8 @@ def recut_edits(tokens: Tokens, may_join_next: Bool[Tensor, "tokens"]) -> Edits:
     width = torch.cat([torch.ones_like(split_kind), torch.full_like(pair_kind, 2)])
     first_phone, chain = take(tokens.words.offsets, example), take(tokens.chain, example)
     phones = take(tokens.words.offsets, example + width) - first_phone
-    spelled, cut = (
-        tokens.words.substrings(first_phone, phones, chain),
-        torch.cat([split_cut, pair_cut]),
-    )
+    spelled = tokens.words.substrings(first_phone, phones, chain)
+    cut = torch.cat([split_cut, pair_cut])
 
     # A new boundary is only worth trying if it gives at least one word that is already there.
     halves = (

@@ -7,25 +7,23 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from jointseg import registry
 from jointseg.analysis import Analysis
 from jointseg.corpus.data import Corpus
-from jointseg.errors import JointsegError
 from jointseg.evaluation.convergence import split_r_hat
-from jointseg.kernels.keys import chain_key
-from jointseg.kernels.ragged import take, true_indices
+from jointseg.kernels.ragged import take
 from jointseg.kernels.random import Random
-from jointseg.model.interfaces import Emission, LanguageModel, Move, Stage
+from jointseg.model.interfaces import Move
 from jointseg.model.pieces import Pieces
-from jointseg.model.resampling import Resampler, Workspace
 from jointseg.model.seating import Redraw
-from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation
+from jointseg.model.segmentation import Segmentation
 from jointseg.sampler import cutting, stored
-from jointseg.sampler.analysing import analyse, analyse_new_data
+from jointseg.sampler.analysing import analyse
 from jointseg.sampler.chains import Chains
 from jointseg.sampler.devices import choose_device, reproducible, working_memory_mb
+from jointseg.sampler.new_data import analyse_new_data
 from jointseg.sampler.recut import recut
 from jointseg.sampler.schedule import PAPER_SWEEPS, Schedule
+from jointseg.sampler.start import build_model, initial_segmentation
 from jointseg.sampler.updates import draw_tested, draw_uncorrected, update_exactly
 from jointseg.sampler.votes import Votes
 from jointseg.settings import Settings
@@ -34,7 +32,6 @@ from jointseg.settings import Settings
 _PHONES_FOR_ONE_BATCH, _MOST_BATCHES = 4_000, 4
 _PHONES_THAT_NEED_CORRECTION = 200
 _EXACT_BATCHES = 64
-_LONGEST_UNSEEN_WORD = 48
 
 
 class Sampler:
@@ -43,17 +40,7 @@ class Sampler:
         self.device = choose_device(settings.device)
         options = settings.sampler
         with reproducible(self.device):
-            emission_class = registry.load(settings.emission)
-            self.emission: Emission = emission_class(
-                settings.emission.options, corpus, options.chains, self.device
-            )
-            spelling_class = registry.load(settings.spelling)
-            spelling = spelling_class(
-                settings.spelling.options, self.emission.alphabet, options.chains
-            )
-            self.lm: LanguageModel = registry.load(settings.lm)(settings.lm.options, spelling)
-            self._check_combination()
-
+            self.emission, self.lm = build_model(corpus, settings, self.device)
             usual_sweeps = self.lm.default_sweeps + self.emission.extra_sweeps
             default_sweeps = PAPER_SWEEPS if options.name == "paper" else usual_sweeps
             self.sweeps = default_sweeps if options.sweeps == "auto" else options.sweeps
@@ -73,46 +60,10 @@ class Sampler:
             self._utterances = Pieces.whole(nodes.offsets, nodes.utterance_chain)
             self._votes = Votes.none(nodes)
             self._acceptance: list[float] = []
-            self.chains.redraw(self._initial_segmentation(self.emission, corpus, self.random))
-            self.emission.update(self.chains.segmentation, self.chains.stage, self.random)
+            first = initial_segmentation(corpus, settings, self.emission, self.lm, self.random)
+            self.chains.redraw(first)
+            self.emission.update(first, self.chains.stage, self.random)
             self._log_joints = [self._log_joint()]  # after each sweep, from sweep 0
-
-    def _check_combination(self) -> None:
-        settings, name = self.settings, self.settings.lm.name
-        if settings.sampler.name != "fast" and not self.lm.is_correctable:
-            raise JointsegError(
-                f"sampler={settings.sampler.name} cannot serve lm={name}, whose moves have no "
-                "Metropolis-Hastings correction. Use sampler=fast."
-            )
-        if settings.boundaries == "learn":
-            return
-        if self.lm.has_phrases or self.corpus.lattices:
-            what = f"lm={name}" if self.lm.has_phrases else "lattices"
-            raise JointsegError(
-                f"model={settings.model} fixes the boundaries, which rules out {what}."
-            )
-
-    def _initial_segmentation(
-        self, emission: Emission, corpus: Corpus, random: Random
-    ) -> Segmentation:
-        nodes, symbol = emission.nodes, emission.initial_symbols(random)
-        mark = (symbol >= 0).to(torch.int8) * FULL_BOUNDARY
-        single_phones = Segmentation(nodes, symbol, mark)
-        if self.settings.boundaries == "phones":
-            return single_phones
-        phones = single_phones.tokens
-        if self.settings.boundaries == "learn":
-            marks = self.lm.initial_marks(phones, random)
-        elif corpus.gold_word_end is not None:
-            gold = torch.tensor(corpus.gold_word_end, device=self.device)
-            marks = phones.mark * gold.repeat(nodes.chains)
-        else:
-            raise JointsegError(
-                f"model={self.settings.model} needs word boundaries, and the corpus has none. "
-                "Mark them (in a table, with a word_index column), or use model=joint."
-            )
-        marks = marks.masked_fill(phones.is_last, FULL_BOUNDARY)
-        return Segmentation(nodes, symbol, mark.scatter(0, phones.end_node, marks))
 
     def step(self) -> dict[str, float]:
         """Run one sweep, and describe the best chain."""
@@ -152,14 +103,13 @@ class Sampler:
             chains.reseat(Redraw(self.random, tables=False))
             return rates
         phones = len(self.corpus.phones)
-        for pieces in self._batches(min(_MOST_BATCHES, math.ceil(_PHONES_FOR_ONE_BATCH / phones))):
+        for batch in self._batches(min(_MOST_BATCHES, math.ceil(_PHONES_FOR_ONE_BATCH / phones))):
+            pieces = batch.within(chains.segmentation.tokens)
             if self.schedule.sampler == "paper":
-                drawn, rate = draw_tested(
-                    chains, lattice, pieces.within(chains.segmentation.tokens)
-                )
+                drawn, rate = draw_tested(chains, lattice, pieces)
                 rates.append(rate)
             else:
-                drawn = draw_uncorrected(chains, lattice, pieces.within(chains.segmentation.tokens))
+                drawn = draw_uncorrected(chains, lattice, pieces)
             chains.redraw(drawn, hyperparameters=True)
         refined = self.lm.refine(
             chains.segmentation, chains.stage, self.random, chains.workspace.memory_mb
@@ -246,25 +196,7 @@ class Sampler:
         """Segment new data with the best chain's model, which learns nothing from it."""
         with reproducible(self.device):
             emission = self.emission.frozen(self._agreed(), corpus)
-            nodes, random = emission.nodes, Random(0, self.device)
-            pieces = Pieces.whole(nodes.offsets, nodes.utterance_chain)
-            longest = max(self.chains.segmentation.tokens.longest_new_word, _LONGEST_UNSEEN_WORD)
-            if self.settings.boundaries != "learn":  # each given word is read on its own
-                given = self._initial_segmentation(emission, corpus, random)
-                pieces, longest = cutting.given_words(given), given.tokens.longest_new_word
-                pieces = replace(
-                    pieces, left_key=chain_key(pieces.chain), right_key=chain_key(pieces.chain)
-                )
-            resampler = Resampler(
-                nodes,
-                emission.lattice(None, Stage(), random),
-                self.lm.predictor(None),
-                pieces.select(true_indices(pieces.chain == self._best_chain)),
-                random.key(),
-                longest,
-                workspace=Workspace(self.chains.workspace.memory_mb),
-            )
-            return analyse_new_data(corpus, emission, resampler, self.lm.has_phrases, random)
+            return analyse_new_data(corpus, self.settings, emission, self.chains, self._best_chain)
 
     def state(self) -> dict[str, Tensor]:
         """Everything that a sampler with the same corpus and settings needs to go on from here."""

@@ -11,8 +11,7 @@ from torch import Tensor
 
 from jointseg.analysis import Categories
 from jointseg.corpus.data import Corpus
-from jointseg.errors import JointsegError
-from jointseg.kernels.gaussian import Gaussians, NormalInverseWishart, statistics
+from jointseg.kernels.gaussian import Gaussians, statistics
 from jointseg.kernels.ragged import LOG_NEGLIGIBLE, inverse_permutation, take, true_indices
 from jointseg.kernels.random import Random
 from jointseg.model.alphabet import Alphabet
@@ -21,12 +20,11 @@ from jointseg.model.lattice import PhoneLattice
 from jointseg.model.segmentation import Segmentation
 from jointseg_plugins.catalog import GaussianOptions
 from jointseg_plugins.emissions.category_moves import split_and_merge
+from jointseg_plugins.emissions.gaussian_prior import prior_for
 from jointseg_plugins.emissions.relabelling import part_words, relabel_tables, relabel_words
 from jointseg_plugins.emissions.vowel_data import Units, VowelData, measurements_of
 
 _MOST_CATEGORIES = 40  # for `auto`, unless it starts from more
-_PRIOR_VARIANCE_SHARE = 0.1  # of the whole vowel space, for one category
-_FARTHEST_PRIOR = 20.0  # in standard units
 _ARCS_PER_VOWEL = 6.0  # at most, on average
 _LOG_NEVER_APPLIED = -15.0
 
@@ -45,14 +43,14 @@ class Gaussian(Emission):
         self._initial = (
             options.initial_categories if options.categories == "auto" else options.categories
         )
-        slots = max(_MOST_CATEGORIES, self._initial) if self._is_auto else self._initial
-        self.alphabet = Alphabet.of(corpus, np.delete(corpus.phones, measured.phone), device, slots)
+        room = max(_MOST_CATEGORIES, self._initial) if self._is_auto else self._initial
+        self.alphabet = Alphabet.of(corpus, np.delete(corpus.phones, measured.phone), device, room)
         self._units = Units.of(measured)
-        self.prior = _prior(options, self._units, device)
+        self.prior = prior_for(options, self._units, device)
         self._read_corpus(corpus, chains)
-        empty = self.data.values.new_zeros(chains, slots, self.statistics.shape[-1])
+        empty = self.data.values.new_zeros(chains, room, self.statistics.shape[-1])
         self.parameters: Gaussians = self.prior.posterior(empty).typical()
-        self._in_use: Bool[Tensor, "chains slots"] = empty[..., 0] == 0
+        self._in_use: Bool[Tensor, "chains categories"] = empty[..., 0] == 0
         self._votes = torch.zeros(0, dtype=torch.int32, device=device)
         self._frozen_totals: Tensor | None = None
 
@@ -60,9 +58,7 @@ class Gaussian(Emission):
         self.data = VowelData(corpus, self.alphabet, self._units, chains)
         self.nodes = self.data.nodes
         # Of each vowel, with its missing values filled in and its weight drawn.
-        self.statistics: Float[Tensor, "chains vowels statistics"] = statistics(
-            self.data.values
-        ).expand(chains, -1, -1)
+        self.statistics = statistics(self.data.values).expand(chains, -1, -1)
 
     def log_density(
         self, gaussians: Gaussians, points: Float[Tensor, "points features"]
@@ -104,7 +100,7 @@ class Gaussian(Emission):
 
     def totals(
         self, category: Int[Tensor, "chains vowels"]
-    ) -> Float[Tensor, "chains slots statistics"]:
+    ) -> Float[Tensor, "chains categories statistics"]:
         totals = self.statistics.new_zeros(
             len(category), self.alphabet.categories, self.statistics.shape[-1]
         )
@@ -155,9 +151,8 @@ class Gaussian(Emission):
         """Each vowel gets a few of the categories, chosen so that the sampler stays unbiased."""
         is_sampling = stage.sampler == "exact" and stage.progress == 1
         if present is not None and (is_sampling or stage.sampler == "paper" or not self._is_auto):
-            self._in_use = torch.ones_like(
-                self._in_use
-            )  # an unused category is a draw from the prior
+            # Until the next update, an unused category counts too: it is a draw from the prior.
+            self._in_use = torch.ones_like(self._in_use)
         columns = self.columns
         log_density = self.log_densities(columns).add_(self.data.log_jacobian.float()[:, None])
         log_density *= self.exponent(stage)
@@ -181,16 +176,12 @@ class Gaussian(Emission):
 
     def moves(self, stage: Stage) -> list[Move]:
         if stage.sampler == "paper":
-            return (
-                [partial(relabel_tables, self, self.exponent(stage))] if stage.has_lexicon else []
-            )
-
+            relabel = partial(relabel_tables, self, self.exponent(stage))
+            return [relabel] if stage.has_lexicon else []
         regroup = partial(split_and_merge, self, stage.has_lexicon, not self._is_auto)
-        return (
-            [partial(relabel_words, self), regroup, partial(part_words, self)]
-            if stage.has_lexicon
-            else [regroup]
-        )
+        if not stage.has_lexicon:
+            return [regroup]
+        return [partial(relabel_words, self), regroup, partial(part_words, self)]
 
     def vote(self, segmentation: Segmentation) -> None:
         category = self.data.category(segmentation)[..., None]
@@ -210,16 +201,13 @@ class Gaussian(Emission):
 
     def read(self, segmentation: Segmentation, chain: int) -> Reading:
         category = self.data.category(segmentation)
-        totals = (self.totals(category) if self._frozen_totals is None else self._frozen_totals)[
-            chain
-        ]
+        totals = self.totals(category) if self._frozen_totals is None else self._frozen_totals
+        totals = totals[chain]
         order = totals[:, 0].argsort(descending=True, stable=True)
         number = take(inverse_permutation(order), category[chain]) + self.data.corpus_symbols
         totals = totals[order[: int(totals[:, 0].count_nonzero())]]
-        typical, (centre, spread) = (
-            self.prior.posterior(totals).typical(),
-            (self._units.centre, self._units.spread),
-        )
+        typical = self.prior.posterior(totals).typical()
+        centre, spread = (self._units.centre, self._units.spread)
         categories = Categories(
             size=totals[:, 0].long().cpu().numpy(),
             mean=typical.mean.cpu().numpy() * spread + centre,
@@ -238,38 +226,3 @@ class Gaussian(Emission):
         self.parameters = Gaussians(state["mean"], state["covariance"])
         self._in_use, self._votes = state["in_use"], state["votes"]
         self.statistics = state.get("statistics", self.statistics)
-
-
-def _prior(options: GaussianOptions, units: Units, device: torch.device) -> NormalInverseWishart:
-    """In standard units. Options are in the corpus's own."""
-    features = len(units.names)
-    if options.prior_mean is not None and len(options.prior_mean) != features:
-        raise JointsegError(
-            f"emission.prior_mean has {len(options.prior_mean)} values for {features} features. "
-            "sampler=paper sets it for F1 and F2; give one value for each feature."
-        )
-    degrees = options.prior_degrees or features + 2.0
-    if degrees <= features - 1:
-        raise JointsegError(
-            f"emission.prior_degrees must exceed {features - 1} for {features} features."
-        )
-    mean = (
-        np.zeros(features)
-        if options.prior_mean is None
-        else (options.prior_mean - units.centre) / units.spread
-    )
-    if np.abs(mean).max() > _FARTHEST_PRIOR:
-        raise JointsegError(
-            f"emission.prior_mean is {options.prior_mean}, far from these vowels, which centre on "
-            f"{units.centre.round(2).tolist()}. sampler=paper expects F1 and F2 in Hz. Set "
-            "emission.prior_mean and emission.prior_scale in your units, or use sampler=fast."
-        )
-    scale = (
-        options.prior_scale / units.spread**2
-        if options.prior_scale
-        else np.full(features, _PRIOR_VARIANCE_SHARE)
-    )
-    parts = (mean, options.prior_count, np.diag(scale), degrees)
-    return NormalInverseWishart(
-        *(torch.tensor(part, dtype=torch.float64, device=device) for part in parts)
-    )

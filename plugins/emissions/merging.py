@@ -152,10 +152,8 @@ class Mergers:
         merger, example = take(self._merger, rules.example), take(token, rules.example)
         length = take(tokens.words.length, example)
         word, phone = expand_ranges(take(tokens.words.offsets, example), length)
-        first_category, symbols = (
-            groups.emission.data.first_category,
-            take(tokens.words.symbols, phone),
-        )
+        first_category = groups.emission.data.first_category
+        symbols = take(tokens.words.symbols, phone)
         moves = symbols == take(
             self.source % groups.categories + first_category, take(merger, word)
         )

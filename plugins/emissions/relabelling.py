@@ -70,11 +70,9 @@ def _relabellings(
     site_rule: Int[Tensor, "sites"],
     site_token: Int[Tensor, "sites"],
 ) -> Edits:
-    spelled, example, width = (
-        slots.respelled(slot, category),
-        take(slots.token, slot),
-        torch.ones_like(slot),
-    )
+    spelled = slots.respelled(slot, category)
+    example = take(slots.token, slot)
+    width = torch.ones_like(slot)
     return Edits(
         slots.tokens,
         spelled.chain,

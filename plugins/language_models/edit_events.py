@@ -1,5 +1,7 @@
 """The unigram or bigram events that type-level edits would remove and add."""
 
+from collections.abc import Sequence
+
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor
@@ -11,6 +13,9 @@ from jointseg.model.gain import Changes
 from jointseg.model.held_out import FOLDS, NO_FOLD
 from jointseg.model.interfaces import Spelling
 from jointseg.model.strings import Strings
+
+# Some sites; then for every site, an event's item and, in a bigram, the item before it.
+_Events = tuple[Int[Tensor, "sites"], ...]
 
 
 class EditEvents:
@@ -79,13 +84,9 @@ class EditEvents:
         return self._changes(removed, added, log_word_share)
 
     def _changes(
-        self,
-        removed: list,
-        added: list,
-        log_word_share: float,
+        self, removed: Sequence[_Events], added: Sequence[_Events], log_word_share: float
     ) -> Changes:
-        """Each entry names some sites, then for all sites an event's item and its context."""
-        entries: list[tuple[Int[Tensor, "sites"], ...]] = removed + added
+        entries = [*removed, *added]
         site = torch.cat([entry[0] for entry in entries])
         item, *context = (
             torch.cat([take(entry[column], entry[0]) for entry in entries])

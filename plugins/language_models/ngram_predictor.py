@@ -1,8 +1,4 @@
-"""The word lattice of a unigram or bigram model.
-
-A bigram is factored as P(w | u) = seen(u, w) + backoff(u) P(w). Each node keeps one sum for all
-paths that back off there, so only pairs of words that have been seen together need an edge.
-"""
+"""A unigram or bigram model with fixed counts."""
 
 from dataclasses import dataclass
 
@@ -10,14 +6,10 @@ import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
-from jointseg.kernels.graph import Edges, Graph, Layer, Steps
 from jointseg.kernels.keys import chain_key, pair_key
-from jointseg.kernels.pairs import find_pairs
 from jointseg.kernels.ragged import (
     indices_of,
-    offsets_from,
     padded,
-    segment_count,
     segment_sum,
     shifted,
     sum_before_in_group,
@@ -30,10 +22,11 @@ from jointseg.model.interfaces import Predictor, Spelling
 from jointseg.model.lexicon import Lexicon, Matches
 from jointseg.model.pieces import Pieces
 from jointseg.model.restaurant import Restaurant, log_predictive
-from jointseg.model.segmentation import FULL_BOUNDARY, Tokens
+from jointseg.model.segmentation import Tokens
 from jointseg.model.spans import Spans
 from jointseg.model.strings import Strings
-from jointseg.model.word_graph import Transcript, WordGraph
+from jointseg.model.word_graph import WordGraph
+from jointseg_plugins.language_models.ngram_graphs import bigram_graph, unigram_graph
 from jointseg_plugins.language_models.stopping import Stopping
 from jointseg_plugins.language_models.word_slice import WordSlice
 
@@ -107,12 +100,14 @@ class NgramPredictor(Predictor):
         if counts.stopping:
             log_stop = take(counts.stopping.log_stop_instead, pieces.chain) * pieces.ends_utterance
             log_known = known.log_weight + inverse_temperature * log_known
-            return _unigram_graph(spans, weight, known, log_known, log_stop)
+            return unigram_graph(spans, weight, known, log_known, log_stop)
         right = self._dish(pieces.right_key, pieces.chain)
         right_mass = self._unigram.mass(right, batch.owner[: len(pieces)])
         log_right = log_unigram(right, right_mass, indices_of(right))
         log_words = torch.cat([log_known, log_right])
-        return self._bigram_graph(spans, weight, known, log_words, inverse_temperature)
+        return bigram_graph(
+            self._views[1], counts.dish_key, spans, weight, known, log_words, inverse_temperature
+        )
 
     def _known_words(
         self, spans: Spans, span_weight: Float[Tensor, "rows nodes"]
@@ -135,72 +130,6 @@ class NgramPredictor(Predictor):
         visible = true_indices(mass)
         return offered.select(visible), take(mass, visible)
 
-    def _bigram_graph(
-        self,
-        spans: Spans,
-        span_weight: Float[Tensor, "rows nodes"],
-        known: Matches,
-        log_unigram: Float[Tensor, "matches+pieces"],
-        inverse_temperature: float,
-    ) -> WordGraph:
-        """The word states are each piece's left neighbour, the matches, and its right neighbour.
-
-        All but the right neighbours arrive at a node, and all but the left ones leave from one.
-        """
-        batch, pieces, bigram = spans.batch, spans.batch.pieces, self._views[1]
-        nodes, starts, contexts = len(batch), indices_of(pieces.chain), bigram.restaurant.contexts
-        known_key = take(self._counts.dish_key, known.entry)
-        arriving_key, arrives_at = (
-            torch.cat([pieces.left_key, known_key]),
-            torch.cat([starts, known.end]),
-        )
-        leaving_key, leaves_from = (
-            torch.cat([known_key, pieces.right_key]),
-            torch.cat([known.start, batch.final]),
-        )
-        known_context = take(contexts.find(self._counts.dish_key), known.entry)
-        context = torch.cat([contexts.find(pieces.left_key), known_context])
-        owner = take(batch.owner, arrives_at)
-        log_open, log_total = (part.log_() for part in bigram.open_and_total(context, owner))
-        log_sound = torch.cat([known.log_weight, known.log_weight.new_zeros(len(pieces))])
-
-        first_arrival = offsets_from(segment_count(arrives_at, nodes))
-        first, second, cell = find_pairs(
-            bigram.restaurant.cells, arriving_key, first_arrival, leaving_key, leaves_from
-        )
-        log_pair = bigram.mass(cell, take(owner, first)).log_()
-        if inverse_temperature != 1:  # what the tempered sum has beyond the tempered back-off
-            unseen = take(log_open, first) + take(log_unigram, second)
-            whole = inverse_temperature * torch.logaddexp(log_pair, unseen)
-            log_pair = whole + (-torch.expm1(inverse_temperature * unseen - whole)).log()
-        log_pair += take(log_sound, second) - inverse_temperature * take(log_total, first)
-
-        states = len(arrives_at) + len(pieces)
-        origin = nodes + states
-        word_layer = Layer(
-            nodes,
-            [*take(first_arrival, starts.new_tensor(batch.time_offsets)).tolist(), states],
-            torch.cat([torch.full_like(starts, origin), leaves_from])[None],
-            torch.cat(
-                [log_sound.new_zeros(len(pieces)), log_sound + inverse_temperature * log_unigram]
-            )[None],
-            pairs := Edges(first + nodes, second + len(pieces), log_pair),
-        )
-        log_backoff = inverse_temperature * (log_open - log_total)
-        backoffs = Edges(indices_of(arrives_at) + nodes, arrives_at, log_backoff)
-        node_layer = Layer(0, batch.time_offsets, spans.start, span_weight, backoffs, True)
-
-        def transcribe(steps: list[Steps], transcript: Transcript) -> None:
-            words, at_nodes = steps
-            match = torch.cat([words.state, take(pairs.target, words.edge)]) - len(pieces)
-            transcript.add_known_words(
-                known, match[(match >= 0) & (match < len(known))], FULL_BOUNDARY
-            )
-            transcript.add_new_words(at_nodes.state, at_nodes.row, FULL_BOUNDARY)
-
-        graph = Graph([word_layer, node_layer], starts + (origin - len(pieces)))
-        return WordGraph(graph, [torch.cat([arrives_at, starts]), None], transcribe)
-
     def log_prob(
         self, tokens: Tokens, pieces: Pieces, learning: bool = False
     ) -> tuple[Float[Tensor, "owned_tokens"], Float[Tensor, "pieces"]]:
@@ -217,10 +146,8 @@ class NgramPredictor(Predictor):
         )
         if not counts.stopping:  # each piece also predicts its right neighbour
             last = true_indices(shifted(opens_piece, -1, True))
-            previous, after_new = (
-                torch.cat([previous, key[last]]),
-                torch.cat([after_new, is_new[last]]),
-            )
+            previous = torch.cat([previous, key[last]])
+            after_new = torch.cat([after_new, is_new[last]])
             key = torch.cat([key, take(pieces.right_key, owner[last])])
             chain, owner = torch.cat([chain, chain[last]]), torch.cat([owner, owner[last]])
 
@@ -257,26 +184,3 @@ class NgramPredictor(Predictor):
             log_prob = log_predictive(pair_mass, pair_open, pair_total, log_prob)
             whole = segment_sum(log_prob, owner, len(pieces))
         return log_prob[: len(token)], whole
-
-
-def _unigram_graph(
-    spans: Spans,
-    span_weight: Float[Tensor, "rows nodes"],
-    known: Matches,
-    known_weight: Float[Tensor, "matches"],
-    log_stop: Float[Tensor, "pieces"],
-) -> WordGraph:
-    batch, starts = spans.batch, indices_of(log_stop)
-    edges = Edges(
-        torch.cat([torch.full_like(starts, len(batch)), known.start]),
-        torch.cat([starts, known.end]),
-        torch.cat([log_stop, known_weight]),
-    )
-
-    def transcribe(steps: list[Steps], transcript: Transcript) -> None:
-        match = steps[0].edge - len(starts)
-        transcript.add_known_words(known, match[match >= 0], FULL_BOUNDARY)
-        transcript.add_new_words(steps[0].state, steps[0].row, FULL_BOUNDARY)
-
-    layer = Layer(0, batch.time_offsets, spans.start, span_weight, edges, rows_are_lengths=True)
-    return WordGraph(Graph([layer], batch.final), [None], transcribe)

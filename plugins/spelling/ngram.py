@@ -81,10 +81,8 @@ class Ngram(Spelling):
 
     def _poisson(self) -> PoissonCorrection:
         events = self._events
-        end_key, prob = (
-            _code(_END, events.chain),
-            torch.full_like(events.word, self._base, dtype=torch.float32),
-        )
+        end_key = _code(_END, events.chain)
+        prob = torch.full_like(events.word, self._base, dtype=torch.float32)
         for level, context_key in zip(self._hierarchy.levels, events.context_keys, strict=True):
             cell, context = level.find(context_key, end_key)
             prob = (take(level.mass, cell) + take(level.open_mass, context) * prob) / take(

@@ -136,10 +136,8 @@ class PhraseCounts:
         self.transitions = Transitions.of(
             self._steps, take(tables, self._step_dish), self.chains, self.roles
         )
-        member_tables, spelled = (
-            take(tables, self.member_dish),
-            torch.zeros_like(self.lexicon.length),
-        )
+        member_tables = take(tables, self.member_dish)
+        spelled = torch.zeros_like(self.lexicon.length)
         for role, cache in self.word_caches.items():
             word_tables = cache.seat(take(member_tables, self._members[role]), rule)
             spelled.scatter_add_(0, self.cell_word[role], word_tables)

@@ -78,10 +78,8 @@ class PhraseEdits:
             torch.cat([-one, one]),
         )
 
-        gain, cells = (
-            torch.zeros_like(edits.candidate_chain, dtype=torch.float64),
-            changes.by_cell(),
-        )
+        gain = torch.zeros_like(edits.candidate_chain, dtype=torch.float64)
+        cells = changes.by_cell()
         opened = add_level_gain(gain, counts.restaurant, None, cells, edits.candidate_chain)
         tables = take((opened / cells.customers).nan_to_num_(0, 0, 0), changes.cells.index)
         gain.scatter_add_(0, changes.candidate, tables * changes.customers * log_rest)

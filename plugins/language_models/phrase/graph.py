@@ -81,10 +81,8 @@ class PhraseGraph:
         log_new_phrase, cached = log_go_on, None
         if view := self._views.phrases:
             log_backoff, log_total = self._log_backoff_and_total(view)
-            log_new_phrase, cached = (
-                log_go_on + log_backoff,
-                self._cached_phrases(view, log_go_on - log_total),
-            )
+            log_new_phrase = log_go_on + log_backoff
+            cached = self._cached_phrases(view, log_go_on - log_total)
         layers.append(self._phrase_ends(cached))
         layers += [self._follow(role, self._begins[role], log_new_phrase) for role in counts.roles]
         graph = Graph(layers, batch.final + self._ends[EDGE])

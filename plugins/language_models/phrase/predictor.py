@@ -81,10 +81,8 @@ class PhrasePredictor(Predictor):
             take(counts.restaurant.mass, counts.member_dish), prefixes.index, len(prefixes) + 1
         )
         context = counts.restaurant.contexts.find(root)
-        open_mass, total = (
-            take(counts.restaurant.open_mass, context),
-            take(counts.restaurant.total, context),
-        )
+        open_mass = take(counts.restaurant.open_mass, context)
+        total = take(counts.restaurant.total, context)
         log_prefix = log_predictive(
             take(mass, prefixes.find(phrases.prefix_key)),
             open_mass,
