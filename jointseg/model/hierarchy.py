@@ -24,6 +24,7 @@ class Hierarchy:
     ) -> None:
         """An event enters at the level of its `context_length`: by default, at the top."""
         self.levels: list[Restaurant] = []
+        self.cell_events: list[Int[Tensor, "cells"]] = []  # by level, one event of each cell
         self._entering: list[Int[Tensor, "entering"]] = []
         self._events, top = len(chain), len(priors) - 1
         example = chain[:0]
@@ -37,6 +38,7 @@ class Hierarchy:
             level = Restaurant(f"{name}{depth + 1}", priors[depth], chains, *keys)
             example = take(event, level.cells.example)
             self.levels.insert(0, level)
+            self.cell_events.insert(0, example)
             self._entering.insert(0, entering)
         self.dish_event: Int[Tensor, "dishes"] = example  # one event of each dish
 

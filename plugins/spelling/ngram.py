@@ -8,14 +8,23 @@ from jaxtyping import Float, Int
 from torch import Tensor
 
 from jointseg.kernels.keys import chain_key, pair_key, place_value, symbol_code
-from jointseg.kernels.ragged import expand_ranges, indices_of, padded, segment_sum, take
+from jointseg.kernels.ragged import (
+    expand_ranges,
+    indices_of,
+    padded,
+    segment_max,
+    segment_sum,
+    shifted,
+    take,
+    true_indices,
+)
 from jointseg.model.held_out import by_fold
 from jointseg.model.hierarchy import Hierarchy
 from jointseg.model.interfaces import Spelling, Stage
 from jointseg.model.restaurant import Prior, Restaurant, SeatingRule
 from jointseg.model.spans import Spans
 from jointseg.model.strings import Strings
-from jointseg_plugins.spelling.poisson import PoissonCorrection
+from jointseg_plugins.spelling.poisson import NgramAutomaton, PoissonCorrection
 
 _BEGIN, _END = 2**31 - 1, 2**31 - 2  # symbols that no alphabet has
 # A long memory from the start learns phrases by heart, so it begins short.
@@ -58,7 +67,7 @@ class Ngram(Spelling):
     def count(self, words: Strings, stage: Stage) -> None:
         grown = stage.progress >= _FULL_ORDER_FROM
         self._order = self.options.order if grown else min(self.options.order, _EARLY_ORDER)
-        self._words, self._uses_poisson = words, self.options.poisson and stage.sampler != "exact"
+        self._words = words
         self._events = events = _Events.of(words, self._order)
         self._base = 1 / (len(self.alphabet) + 1)
         self._hierarchy = Hierarchy(
@@ -70,26 +79,39 @@ class Ngram(Spelling):
             events.chain,
             events.context_length,
         )
+        uses_poisson = self.options.poisson and stage.sampler != "exact"
+        self._automaton = self._as_automaton() if uses_poisson else None
+
+    def _as_automaton(self) -> NgramAutomaton:
+        events, levels, top = self._events, self._hierarchy.levels, self._order - 1
+
+        def context_of(event: Int[Tensor, "items"], depth: int) -> Int[Tensor, "items"]:
+            depth = min(depth, top)
+            return levels[depth].contexts.find(take(events.context_keys[depth], event))
+
+        is_end = shifted(events.position, -1, 0) == 0
+        next_context = [
+            context_of((event + 1) % len(is_end), depth + 1).masked_fill_(take(is_end, event), -1)
+            for depth, event in enumerate(self._hierarchy.cell_events)
+        ]
+        opening = true_indices(events.position == 0)
+        start = context_of(segment_max(opening, take(events.chain, opening), self.chains, 0), 1)
+        return NgramAutomaton(levels, start, next_context)
 
     def seat(self, times: Int[Tensor, "words"], rule: SeatingRule) -> Float[Tensor, "words"]:
         self._times = times
         dishes = self._hierarchy.seat(take(times, self._events.word), rule)
         log_base = torch.full_like(dishes, math.log(self._base), dtype=torch.float32)
         log_prob = segment_sum(self._hierarchy.predict(log_base), self._events.word, len(times))
-        self._correction = self._poisson() if self._uses_poisson else None
+        self._correction = self._automaton and self._poisson(self._automaton)
         return self._corrected(log_prob, self._words)
 
-    def _poisson(self) -> PoissonCorrection:
-        events = self._events
-        end_key = _code(_END, events.chain)
-        prob = torch.full_like(events.word, self._base, dtype=torch.float32)
-        for level, context_key in zip(self._hierarchy.levels, events.context_keys, strict=True):
-            cell, context = level.find(context_key, end_key)
-            prob = (take(level.mass, cell) + take(level.open_mass, context) * prob) / take(
-                level.total, context
-            )
-        times = take(self._times, events.word)
-        return PoissonCorrection(events.position, prob, events.chain, times, self.chains)
+    def _poisson(self, automaton: NgramAutomaton) -> PoissonCorrection:
+        times, words = self._times.double(), self._words
+        symbols, spelled = (
+            segment_sum(each, words.chain, self.chains) for each in (times * words.length, times)
+        )
+        return PoissonCorrection(automaton.length_probs(self._base), symbols / spelled)
 
     def _corrected(
         self, log_prob: Float[Tensor, "words"], words: Strings

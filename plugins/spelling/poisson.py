@@ -4,40 +4,102 @@ An n-gram's own word lengths are nearly geometric, which favours very short and 
 The correction divides that distribution out, and puts a Poisson in its place.
 """
 
+from itertools import accumulate, pairwise
+
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from jointseg.kernels.ragged import segment_sum, take
+from jointseg.kernels.ragged import segment_count, segment_sum, take
+from jointseg.model.restaurant import Restaurant
 
+_EXACT_LENGTHS = 16  # after that, the n-gram's chance of ending has all but settled
 _LONGEST = 128  # longer words get this length's correction
+
+
+class NgramAutomaton:
+    """The n-gram's contexts as states, numbered across its levels, for finding its word lengths.
+
+    A state passes what it does not keep to its parent context. A symbol leaves by the longest
+    context that has a cell for it, which is why each cell gives up what its children have taken.
+    """
+
+    def __init__(
+        self,
+        levels: list[Restaurant],
+        start: Int[Tensor, "chains"],
+        next_context: list[Int[Tensor, "cells"]],
+    ) -> None:
+        """`start` counts within level 1, and `next_context` within the level above each cell's,
+        or else within the top level. It is -1 where the cell ends a word."""
+        self._levels, self._chains = levels, len(start)
+        first_state = [0, *accumulate(len(level.contexts) for level in levels)]
+        first_cell = [0, *accumulate(len(level.cells) for level in levels)]
+        self._states, self._ranges = (
+            first_state[-1],
+            [slice(*ends) for ends in pairwise(first_state)],
+        )
+        above = [first_state[min(depth + 1, len(levels) - 1)] for depth in range(len(levels))]
+        self._start = start + above[0]
+        self._source = torch.cat(
+            [level.cell_context + first for level, first in zip(levels, first_state, strict=False)]
+        )
+        # Finished words collect in one more state for each chain.
+        self._target = torch.cat(
+            [
+                torch.where(context < 0, self._states + level.cell_chain, context + first)
+                for level, context, first in zip(levels, next_context, above, strict=True)
+            ]
+        )
+        self._parent_context, parent_cells = [], [start[:0]]
+        for (lower, upper), first in zip(pairwise(levels), first_cell, strict=False):
+            parent = lower.cells.index[: len(upper.cells)]
+            parent_cells.append(parent + first)
+            self._parent_context.append(
+                take(lower.cell_context, take(parent, upper.contexts.example))
+            )
+        self._parent_cell = torch.cat(parent_cells)
+
+    def length_probs(self, base: float) -> Float[Tensor, "chains lengths"]:
+        """Of words with 0, 1, 2, ... symbols, under the present seating."""
+        levels, root = self._levels, self._levels[0]
+        backoff = torch.cat([(level.open_mass / level.total)[:-1] for level in levels]).double()
+        cell_prob = (
+            torch.cat([level.predict_cells(level.log_parent) for level in levels]).double().exp()
+        )
+        unseen_share = 1 - base * segment_count(root.cell_context, len(root.contexts))
+        state = backoff.new_zeros(self._states).index_fill_(0, self._start, 1.0)
+        ended = []
+        for _ in range(_EXACT_LENGTHS):
+            for (lower, upper), parent in zip(
+                list(pairwise(self._ranges))[::-1], self._parent_context[::-1], strict=True
+            ):
+                state[lower].scatter_add_(0, parent, state[upper] * backoff[upper])
+            passed = state * backoff
+            taken = take(passed, self._source[len(root.cells) :])
+            reaching = take(state, self._source).scatter_add_(0, self._parent_cell, -taken)
+            arrived = segment_sum(reaching * cell_prob, self._target, self._states + self._chains)
+            state, finished = arrived.split([self._states, self._chains])
+            state[self._ranges[0]] += passed[self._ranges[0]] * unseen_share
+            ended.append(finished)
+        return torch.stack(ended, dim=1)
 
 
 class PoissonCorrection:
     def __init__(
-        self,
-        position: Int[Tensor, "events"],
-        end_prob: Float[Tensor, "events"],
-        chain: Int[Tensor, "events"],
-        times: Int[Tensor, "events"],
-        chains: int,
+        self, ngram_probs: Float[Tensor, "chains lengths"], mean_length: Float[Tensor, "chains"]
     ) -> None:
-        """Takes every prefix of the lexicon's words, with the n-gram's chance of ending there.
+        length = torch.arange(_LONGEST + 1, device=mean_length.device)
+        log_ngram = ngram_probs.clamp_min(1e-30).log()
+        longer = (1 - ngram_probs.sum(1, keepdim=True)).clamp_min(1e-9)
+        log_go_on = (longer / (longer + ngram_probs[:, -1:])).log()
+        last = _EXACT_LENGTHS - 1
+        log_ngram = log_ngram[:, length.clamp_max(last)] + (length - last).clamp_min(0) * log_go_on
 
-        The mean of that chance at each length gives the n-gram's lengths without simulation.
-        """
-        slot, weight = chain * (_LONGEST + 1) + position.clamp_max(_LONGEST), times.double()
-        prefixes, endings = (
-            segment_sum(values, slot, chains * (_LONGEST + 1)).view(chains, -1)
-            for values in (weight, weight * end_prob)
+        beyond_first, rate = (
+            (length - 1).clamp_min(0).double(),
+            (mean_length[:, None] - 1).clamp_min(0.1),
         )
-        mean_length = prefixes[:, 1:].sum(1, keepdim=True) / prefixes[:, :1]
-        hazard = ((endings + 1 / (mean_length + 1)) / (prefixes + 1)).clamp(1e-9, 1 - 1e-9)
-        log_go_on = (-hazard).log1p()
-        log_ngram = hazard.log() + log_go_on.cumsum(1) - log_go_on
-
-        beyond_first = torch.arange(-1, _LONGEST, device=slot.device).clamp_min(0).double()
-        rate = (mean_length - 1).clamp_min(0.1)
         log_poisson = beyond_first * rate.log() - rate - (beyond_first + 1).lgamma()
         self._table = (log_poisson - log_ngram).float().view(-1)
 

@@ -127,13 +127,13 @@ def test_spellings_sum_to_one(spelling):
     assert float(total + tail) == pytest.approx(1, abs=float(tail) / 2 + 1e-5)
 
 
-def test_the_poisson_correction_leaves_about_one_in_total():
+def test_the_poisson_correction_leaves_one_in_total():
     analyses = ["ab|a|ba|", "bab|a|ab|b|", "abba|bab|aab|"]
     sampler = holding(analyses, UNIGRAM | {"spelling": POISSON})
     sampler.lm.predictor(None)
     words = strings(sampler, all_words("ab", 14))
     probs = sampler.lm.spelling.log_prob(words, torch.full_like(words.length, NO_FOLD)).exp()
-    assert float(probs.sum()) == pytest.approx(1, abs=0.15)
+    assert float(probs.sum()) == pytest.approx(1, abs=1e-3)
 
 
 @pytest.mark.parametrize("spelling", [*SPELLINGS.values(), POISSON], ids=[*SPELLINGS, "poisson"])
