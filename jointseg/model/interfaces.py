@@ -205,6 +205,10 @@ class LanguageModel(ABC):
     def score_edits(self, edits: Edits) -> Float[Tensor, "candidates"]:
         """About how much each candidate would raise the log joint."""
 
+    def forerunner(self) -> "LanguageModel | None":
+        """Another model to run first. This one then starts from the symbols that it settled on."""
+        return None
+
     def initial_marks(self, phones: Tokens, random: Random) -> Int[Tensor, "phones"]:
         """The marks to start from, given tokens that are single phones."""
         return phones.mark * (random.uniform(len(phones)) <= _INITIAL_BOUNDARY_RATE)

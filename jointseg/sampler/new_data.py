@@ -33,7 +33,8 @@ def analyse_new_data(
     pieces = Pieces.whole(nodes.offsets, nodes.utterance_chain)
     longest = max(trained.segmentation.tokens.longest_new_word, _LONGEST_UNSEEN_WORD)
     if settings.boundaries != "learn":  # each given word is read on its own
-        given = initial_segmentation(corpus, settings, emission, trained.lm, random)
+        symbol = emission.initial_symbols(random)
+        given = initial_segmentation(corpus, settings, nodes, symbol, trained.lm, random)
         pieces, longest = cutting.given_words(given), given.tokens.longest_new_word
         edge = chain_key(pieces.chain)
         pieces = replace(pieces, left_key=edge, right_key=edge)

@@ -12,7 +12,7 @@ from jointseg.corpus.data import Corpus
 from jointseg.evaluation.convergence import split_r_hat
 from jointseg.kernels.ragged import take
 from jointseg.kernels.random import Random
-from jointseg.model.interfaces import Move
+from jointseg.model.interfaces import LanguageModel, Move
 from jointseg.model.pieces import Pieces
 from jointseg.model.seating import Redraw
 from jointseg.model.segmentation import Segmentation
@@ -22,7 +22,7 @@ from jointseg.sampler.chains import Chains
 from jointseg.sampler.devices import choose_device, reproducible, working_memory_mb
 from jointseg.sampler.new_data import analyse_new_data
 from jointseg.sampler.recut import recut
-from jointseg.sampler.schedule import PAPER_SWEEPS, Schedule
+from jointseg.sampler.schedule import Schedule, plan
 from jointseg.sampler.start import build_model, initial_segmentation
 from jointseg.sampler.updates import draw_tested, draw_uncorrected, update_exactly
 from jointseg.sampler.votes import Votes
@@ -40,36 +40,41 @@ class Sampler:
         self.device = choose_device(settings.device)
         options = settings.sampler
         with reproducible(self.device):
-            self.emission, self.lm = build_model(corpus, settings, self.device)
-            usual_sweeps = self.lm.default_sweeps + self.emission.extra_sweeps
-            default_sweeps = PAPER_SWEEPS if options.name == "paper" else usual_sweeps
-            self.sweeps = default_sweeps if options.sweeps == "auto" else options.sweeps
-            self.sweep = 0
-            self.schedule = Schedule(
-                options.name,
-                self.sweeps,
-                settings.boundaries != "phones",
-                self.lm.first_inverse_temperature,
-            )
+            self.emission, lm = build_model(corpus, settings, self.device)
+            self._phases = plan(settings, self.emission, lm)
+            self.schedule = self._phases[-1][1]
+            self.sweep, self.sweeps = 0, self.schedule.sweeps
             self.random = Random(settings.seed, self.device)
             memory_mb = (
                 working_memory_mb(self.device) if options.memory_mb == "auto" else options.memory_mb
             )
-            self.chains = Chains(self.lm, self.schedule.stage(0), self.random, memory_mb)
+            lm, schedule = self._phase(0)
+            self.chains = Chains(lm, schedule.stage(0), self.random, memory_mb)
             nodes = self.emission.nodes
             self._utterances = Pieces.whole(nodes.offsets, nodes.utterance_chain)
             self._votes = Votes.none(nodes)
             self._acceptance: list[float] = []
-            first = initial_segmentation(corpus, settings, self.emission, self.lm, self.random)
+            symbol = self.emission.initial_symbols(self.random)
+            first = initial_segmentation(corpus, settings, nodes, symbol, lm, self.random)
             self.chains.redraw(first)
             self.emission.update(first, self.chains.stage, self.random)
             self._log_joints = [self._log_joint()]  # after each sweep, from sweep 0
 
+    @property
+    def lm(self) -> LanguageModel:
+        return self.chains.lm
+
+    def _phase(self, sweep: int) -> tuple[LanguageModel, Schedule]:
+        return [phase for phase in self._phases if phase[1].first_sweep <= sweep][-1]
+
     def step(self) -> dict[str, float]:
         """Run one sweep, and describe the best chain."""
         with reproducible(self.device):
-            self.chains.stage = self.schedule.stage(self.sweep)
-            if self.settings.sampler.moves and self.schedule.searches(self.sweep):
+            lm, schedule = self._phase(self.sweep)
+            self.chains.stage = schedule.stage(self.sweep)
+            if lm is not self.lm:
+                self._hand_over(lm)
+            if self.settings.sampler.moves and schedule.searches(self.sweep):
                 self._search()
             acceptance = self._resample()
             self.emission.update(self.chains.segmentation, self.chains.stage, self.random)
@@ -81,6 +86,13 @@ class Sampler:
             self._log_joints.append(self._log_joint())
             rate = {"acceptance_rate": float(np.mean(acceptance))} if acceptance else {}
             return self._diagnostics() | rate
+
+    def _hand_over(self, lm: LanguageModel) -> None:
+        nodes, symbol = self.emission.nodes, self.chains.segmentation.symbol
+        self.chains.lm, self.chains.seating = lm, {}
+        self.chains.redraw(
+            initial_segmentation(self.corpus, self.settings, nodes, symbol, lm, self.random)
+        )
 
     def _search(self) -> None:
         chains = self.chains
@@ -223,7 +235,9 @@ class Sampler:
             self.sweep = len(self._log_joints) - 1
             self._votes, self._acceptance = Votes(state["votes"]), state["acceptance"].tolist()
             self.emission.restore(stored.section("emission", state))
-            self.chains.stage = self.schedule.stage(max(self.sweep - 1, 0))
+            latest = max(self.sweep - 1, 0)
+            self.chains.lm, schedule = self._phase(latest)
+            self.chains.stage = schedule.stage(latest)
             self.chains.seating = stored.seating_from(stored.section("seating", state))
             present = replace(
                 self.chains.segmentation, symbol=state["symbol"].long(), mark=state["mark"]

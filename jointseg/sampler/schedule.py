@@ -6,9 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from jointseg.model.interfaces import Stage
+from jointseg.model.interfaces import Emission, LanguageModel, Stage
+from jointseg.settings import Settings
 
-PAPER_SWEEPS = 1000
+_PAPER_SWEEPS = 1000
+_FORERUNNER_SHARE = 0.375  # of the sweeps; only its burn-in is run
 _BURN_IN_SHARE = {"fast": 0.8, "exact": 0.5, "paper": 0.8}
 _ANNEALED_BY = 0.6
 _SEARCH_FROM, _SEARCH_ROUNDS = 0.1, 20
@@ -21,10 +23,16 @@ class Schedule:
     sweeps: int
     has_lexicon: bool
     first_inverse_temperature: float
+    first_sweep: int = 0  # those before it belong to a forerunner
 
     @property
     def burn_in(self) -> int:
-        sweeps = math.floor(self.sweeps * _BURN_IN_SHARE[self.sampler])
+        """The first sweep that gives a sample."""
+        return self.first_sweep + self._burn_in_length
+
+    @property
+    def _burn_in_length(self) -> int:
+        sweeps = math.floor((self.sweeps - self.first_sweep) * _BURN_IN_SHARE[self.sampler])
         return min(sweeps, _LONGEST_EXACT_BURN_IN) if self.sampler == "exact" else sweeps
 
     def keeps(self, sweep: int) -> bool:
@@ -33,7 +41,7 @@ class Schedule:
 
     def stage(self, sweep: int) -> Stage:
         # The last sweep of the burn-in leaves the model as sampling needs it.
-        progress = min(1.0, (sweep + 1) / max(self.burn_in, 1))
+        progress = min(1.0, (sweep + 1 - self.first_sweep) / max(self._burn_in_length, 1))
         if self.sampler == "paper":
             inverse = np.interp(sweep, [0, self.burn_in, self.sweeps - 1], [0.1, 1.0, 2.0])
         else:
@@ -44,6 +52,25 @@ class Schedule:
         """Whether a sweep begins with type-level moves."""
         if self.sampler == "paper":
             return sweep % 10 == 9
-        period = max(2, round(self.burn_in / _SEARCH_ROUNDS))
+        period = max(2, round(self._burn_in_length / _SEARCH_ROUNDS))
         remaining = self.burn_in - 1 - sweep
-        return remaining > 0 and remaining % period == 0 and sweep >= _SEARCH_FROM * self.burn_in
+        has_begun = sweep - self.first_sweep >= _SEARCH_FROM * self._burn_in_length
+        return has_begun and remaining > 0 and remaining % period == 0
+
+
+def plan(
+    settings: Settings, emission: Emission, lm: LanguageModel
+) -> list[tuple[LanguageModel, Schedule]]:
+    """The language model with its schedule, after its forerunner if it has one."""
+    name, sweeps = settings.sampler.name, settings.sampler.sweeps
+    if sweeps == "auto":
+        sweeps = _PAPER_SWEEPS if name == "paper" else lm.default_sweeps + emission.extra_sweeps
+
+    def phase(model: LanguageModel, end: int, first: int) -> tuple[LanguageModel, Schedule]:
+        has_lexicon = settings.boundaries != "phones"
+        return model, Schedule(name, end, has_lexicon, model.first_inverse_temperature, first)
+
+    if (forerunner := lm.forerunner()) is None:
+        return [phase(lm, sweeps, 0)]
+    before = phase(forerunner, round(sweeps * _FORERUNNER_SHARE), 0)
+    return [before, phase(lm, sweeps, before[1].burn_in)]

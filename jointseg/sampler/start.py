@@ -3,12 +3,15 @@
 from typing import Any
 
 import torch
+from jaxtyping import Int
+from torch import Tensor
 
 from jointseg import registry
 from jointseg.corpus.data import Corpus
 from jointseg.errors import JointsegError
 from jointseg.kernels.random import Random
 from jointseg.model.interfaces import Emission, LanguageModel
+from jointseg.model.lattice import Nodes
 from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation
 from jointseg.settings import Choice, Settings
 
@@ -42,9 +45,13 @@ def _check_combination(corpus: Corpus, settings: Settings, lm: LanguageModel) ->
 
 
 def initial_segmentation(
-    corpus: Corpus, settings: Settings, emission: Emission, lm: LanguageModel, random: Random
+    corpus: Corpus,
+    settings: Settings,
+    nodes: Nodes,
+    symbol: Int[Tensor, "nodes"],
+    lm: LanguageModel,
+    random: Random,
 ) -> Segmentation:
-    nodes, symbol = emission.nodes, emission.initial_symbols(random)
     mark = (symbol >= 0).to(torch.int8) * FULL_BOUNDARY
     single_phones = Segmentation(nodes, symbol, mark)
     if settings.boundaries == "phones":

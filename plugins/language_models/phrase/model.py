@@ -21,6 +21,8 @@ from jointseg.model.pieces import Pieces
 from jointseg.model.resampling import Resampler, Workspace
 from jointseg.model.restaurant import Restaurant, SeatingRule
 from jointseg.model.segmentation import PHRASE_END, Segmentation, Tokens
+from jointseg_plugins.catalog import NgramOptions, NpyOptions
+from jointseg_plugins.language_models.npy import NestedPitmanYor
 from jointseg_plugins.language_models.phrase.counts import PhraseCounts
 from jointseg_plugins.language_models.phrase.editing import PhraseEdits
 from jointseg_plugins.language_models.phrase.grammar import (
@@ -30,6 +32,7 @@ from jointseg_plugins.language_models.phrase.grammar import (
 )
 from jointseg_plugins.language_models.phrase.predictor import PhrasePredictor
 from jointseg_plugins.language_models.phrase.start import first_marks
+from jointseg_plugins.spelling.ngram import Ngram
 
 
 class PhraseModel(LanguageModel):
@@ -54,6 +57,13 @@ class PhraseModel(LanguageModel):
 
     def log_joint(self) -> Float[Tensor, "chains"]:
         return self._counts.log_joint()
+
+    def forerunner(self) -> LanguageModel | None:
+        """Syllables say too little about vowel categories, so a word bigram learns those first."""
+        alphabet = self.spelling.alphabet
+        if not alphabet.categories:
+            return None
+        return NestedPitmanYor(NpyOptions(), Ngram(NgramOptions(), alphabet, self.chains))
 
     def initial_marks(self, phones: Tokens, random: Random) -> Int[Tensor, "phones"]:
         return first_marks(phones, self.spelling.alphabet, self.options.function_words, random)
