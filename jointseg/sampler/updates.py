@@ -25,7 +25,7 @@ def draw_uncorrected(chains: Chains, lattice: PhoneLattice, pieces: Pieces) -> S
     present, predictor = chains.segmentation, chains.lm.predictor(pieces)
     predictor.narrow(present.tokens, chains.random)
     drawn = _draw(chains, lattice, pieces, predictor)
-    return _adopt(drawn, present, pieces, chains.random)
+    return _adopt(drawn, present, pieces, _is_awake(pieces, chains.random))
 
 
 def _draw(
@@ -36,17 +36,20 @@ def _draw(
         # A new word that always kept its guides could never change its phones.
         half = chains.random.uniform(len(present.tokens)) < 0.5
         kept = new_word_phones(present, pieces, predictor, among=half)
-    return chains.resampler(lattice, pieces, predictor, kept).sample(present)[0]
+    drawn, log_total = chains.resampler(lattice, pieces, predictor, kept).sample(present)
+    # The random offers can leave a very short piece with no path at all.
+    return _adopt(drawn, present, pieces, log_total.isfinite())
+
+
+def _is_awake(pieces: Pieces, random: Random) -> Bool[Tensor, "pieces"]:
+    return random.uniform(len(pieces)) > _RESTING_SHARE
 
 
 def _adopt(
-    drawn: Segmentation,
-    present: Segmentation,
-    pieces: Pieces,
-    random: Random,
-    accepted: Bool[Tensor, "pieces"] | bool = True,
+    drawn: Segmentation, present: Segmentation, pieces: Pieces, chosen: Bool[Tensor, "pieces"]
 ) -> Segmentation:
-    chosen = (random.uniform(len(pieces)) > _RESTING_SHARE) & accepted
+    if chosen.all():
+        return drawn
     is_chosen = take(torch.cat([chosen[:1], chosen]), pieces.node_owner(len(present.nodes)) + 1)
     return drawn.where(is_chosen, present)  # outside the pieces, the two agree
 
@@ -64,9 +67,8 @@ def draw_tested(
 
     log_ratio = chains.stage.inverse_temperature * (log_excess(proposed) - log_excess(present))
     accepted = chains.random.uniform(len(pieces)).log() < log_ratio
-    return _adopt(proposed, present, pieces, chains.random, accepted), float(
-        accepted.float().mean()
-    )
+    chosen = accepted & _is_awake(pieces, chains.random)
+    return _adopt(proposed, present, pieces, chosen), float(accepted.float().mean())
 
 
 def update_exactly(chains: Chains, lattice: PhoneLattice, pieces: Pieces) -> float:

@@ -8,6 +8,7 @@ from harness import finished, sampler_for, toy
 
 import jointseg
 from jointseg.corpus.toy import VOWEL_MAP
+from jointseg.sampler import Sampler
 
 SAFFRAN_WORDS = ["tupiro", "golabu", "bidaku", "padoti", "dapiku", "tilado"]
 
@@ -48,3 +49,18 @@ def test_the_papers_prior_is_refused_for_other_units():
     in_khz = replace(corpus.measurements, values=corpus.measurements.values / 1000)
     with pytest.raises(jointseg.JointsegError, match="expects F1 and F2 in Hz"):
         jointseg.fit(replace(corpus, measurements=in_khz), "joint", sampler="paper")
+
+
+def test_given_boundaries_never_move():
+    # Rare short words with doubtful vowels are the pieces that can be left without a path.
+    rng = np.random.default_rng(0)
+    corpus = jointseg.load_corpus("toy", limit=300).with_formants()
+    word_end = corpus.gold_word_end | (rng.random(len(corpus.phones)) < 0.3)
+    noise = replace(corpus.measurements, values=rng.normal(size=corpus.measurements.values.shape))
+    corpus = replace(corpus, gold_word_end=word_end, measurements=noise)
+    sampler = Sampler(
+        corpus, jointseg.configure("feldman", emission={"categories": 6}, device="cpu")
+    )
+    for _ in range(20):
+        sampler.step()
+        assert (sampler.current().word_end == word_end).all()
