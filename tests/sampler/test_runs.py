@@ -41,13 +41,14 @@ def test_counts_match_a_recount_after_every_sweep(emission, lm, name):
     sampler = sampler_for(
         toy(emission, 25), lm, emission=categories, name=name, sweeps=5, chains=2, batches=2
     )
+    forerunner = sampler_for(sampler.corpus, "npy", emission=categories)  # of phrase, on formants
     while sampler.sweep < sampler.sweeps:
         sampler.step()
         restaurants = {each.name: each for each in sampler.lm.restaurants()}
         top = next(name for name in ("phrase1", "word2", "word1") if name in restaurants)
         for chain, analyses in enumerate(analyses_of(sampler)):
             assert all(analysis.endswith("|") for analysis in analyses)
-            model = oracle_for(sampler)
+            model = oracle_for(forerunner if lm == "phrase" and top != "phrase1" else sampler)
             if top == "word1":  # npy begins as a unigram
                 model.lm = replace(model.lm, options=replace(model.lm.options, order=1))
             recount = defaultdict(list)
@@ -61,6 +62,7 @@ def test_counts_match_a_recount_after_every_sweep(emission, lm, name):
             if top == "word2":
                 tables = sum(t for _, t in cells["word2"].elements())
                 assert sum(n for n, _ in cells["word1"].elements()) == tables
+    assert (top == "phrase1") == (lm == "phrase")
 
 
 @every_emission
