@@ -73,7 +73,6 @@ class Lexicon:
     """Distinct strings, indexed by their suffixes: a trie that is read from right to left."""
 
     def __init__(self, entries: Strings) -> None:
-        self.entries = entries
         self._suffixes = KeyTable(entries.suffix_keys)
         spelled = true_indices(entries.length)
         whole = take(self._suffixes.index, take(entries.offsets, spelled))

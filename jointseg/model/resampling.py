@@ -117,8 +117,9 @@ class Resampler:
         for chunk in chunks:
             pieces = self.pieces.select(indices_of(self.pieces.chain)[chunk])
             batch = Batch(self.nodes, self.lattice, pieces, chunk.start)
-            seeds = None if self.best else self._seeds(batch)
-            spans = Spans(batch, self._guides(batch), self.longest_word, seeds)
+            seeds = self._seeds(batch)
+            guides = self._guides(batch, seeds)
+            spans = Spans(batch, guides, self.longest_word, None if self.best else seeds)
             if len(chunks) == 1 and not batch.has_choices:
                 self.workspace.layout = inputs, spans
             yield spans
@@ -138,13 +139,13 @@ class Resampler:
             return torch.full_like(seeds, 0.5, dtype=torch.float32)
         return uniform_from(seeds + draw)
 
-    def _guides(self, batch: Batch) -> Int[Tensor, "nodes"]:
+    def _guides(self, batch: Batch, seeds: Int[Tensor, "nodes"]) -> Int[Tensor, "nodes"]:
         if not batch.has_choices:
             return indices_of(batch.piece)
         share = batch.log_share.exp()
         if self.best:
             share = share == take(segment_max(share, batch.target, len(batch), 0.0), batch.target)
-        guide = sample_segments(share, batch.first_arc, self._uniform(self._seeds(batch), draw=0))
+        guide = sample_segments(share, batch.first_arc, self._uniform(seeds, draw=0))
         if self.kept is None:
             return guide
         present, is_kept = self.kept
