@@ -10,20 +10,23 @@ The cost is linear in the number of edges, and the time loop never waits for the
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import torch
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
 from jointseg.kernels.ragged import (
-    LOG_NEGLIGIBLE,
-    indices_of,
+    LOG2_E,
+    first_reaching,
     offsets_from,
     segment_count,
     take,
     true_indices,
 )
+
+_LOWEST_PEAK = -1e30  # stands in for -inf, which would make an unreachable state NaN
 
 
 @dataclass(frozen=True)
@@ -60,13 +63,26 @@ class Graph:
     final: Int[Tensor, "paths"]
 
 
-@dataclass(frozen=True)
 class Steps:
-    """How the sampled paths enter the states of one layer."""
+    """How the sampled paths enter the states of one layer. States count from the layer's first."""
 
-    state: Int[Tensor, "by_row"]  # counted from the layer's first state
-    row: Int[Tensor, "by_row"]
-    edge: Int[Tensor, "by_edge"]
+    def __init__(
+        self, is_visited: Bool[Tensor, "states"], choice: Int[Tensor, "states"], rows: int
+    ) -> None:
+        self.is_visited, self._choice, self._rows = is_visited, choice, rows
+
+    @cached_property
+    def state(self) -> Int[Tensor, "by_row"]:
+        return true_indices(self.is_visited & (self._choice < self._rows))
+
+    @cached_property
+    def row(self) -> Int[Tensor, "by_row"]:
+        return take(self._choice, self.state)
+
+    @cached_property
+    def edge(self) -> Int[Tensor, "by_edge"]:
+        by_edge = true_indices(self.is_visited & (self._choice >= self._rows))
+        return take(self._choice, by_edge).sub_(self._rows)
 
 
 class Forward:
@@ -77,12 +93,11 @@ class Forward:
         self._origin = max(layer.states.stop for layer in graph.layers)
         forward = graph.layers[0].weight.new_zeros(self._origin + 1)
         self._filters = [_LayerFilter(layer, forward, best) for layer in graph.layers]
-        self._times = max(len(layer.time_offsets) for layer in graph.layers) - 1
-        for time in range(self._times):
+        for time in range(max(len(layer.time_offsets) for layer in graph.layers) - 1):
             for layer_filter in self._filters:
                 layer_filter.step(time)
-        self.values: Float[Tensor, "states+1"] = forward
-        self.log_total: Float[Tensor, "paths"] = take(forward, graph.final)
+        self.values: Float[Tensor, "states+1"] = forward / LOG2_E
+        self.log_total: Float[Tensor, "paths"] = take(self.values, graph.final)
 
     def sample(self, uniforms: list[Float[Tensor, "states"]]) -> list[Steps]:
         """Draw one path to each final state, given a uniform number for every state."""
@@ -93,11 +108,11 @@ class Forward:
             choices.append(choice)
         visited = self._follow(predecessor)
         return [
-            _steps(true_indices(visited[layer.states]), choice, len(layer.source))
+            Steps(visited[layer.states], choice, len(layer.source))
             for layer, choice in zip(self._graph.layers, choices, strict=True)
         ]
 
-    def _follow(self, predecessor: Int[Tensor, "states+1"]) -> Tensor:
+    def _follow(self, predecessor: Int[Tensor, "states+1"]) -> Bool[Tensor, "states+1"]:
         visited = torch.zeros_like(predecessor, dtype=torch.bool)
         state = self._graph.final
         while len(state):
@@ -105,100 +120,113 @@ class Forward:
             for _ in range(8):  # dropping finished paths waits for the device, so do it rarely
                 trail.append(take(predecessor, trail[-1]))
             visited.index_fill_(0, torch.cat(trail), True)
-            state = trail[-1][trail[-1] != self._origin]
+            state = take(trail[-1], true_indices(trail[-1] != self._origin))
         return visited
 
 
-def _steps(visited: Int[Tensor, "visited"], choice: Int[Tensor, "states"], rows: int) -> Steps:
-    chosen = take(choice, visited)
-    by_row = true_indices(chosen < rows)
-    return Steps(take(visited, by_row), take(chosen, by_row), chosen[chosen >= rows] - rows)
-
-
 class _LayerFilter:
-    """One layer's part of the recursion. It keeps each edge's share of its state's best edge."""
+    """One layer's part of the recursion. It keeps each edge's share of its state's best edge.
+
+    Forward values are logarithms to base 2, because `exp2` is several times faster than `exp`.
+    """
 
     def __init__(self, layer: Layer, forward: Float[Tensor, "states+1"], best: bool) -> None:
         self.layer, self._forward, self._best = layer, forward, best
-        self._rows, states = layer.source.shape
-        self._row_share = torch.zeros_like(layer.weight)
-        self._row_total = (
-            self._row_share[0] if self._rows == 1 else torch.empty_like(layer.weight[0])
-        )
-        sizes = [stop - first for first, stop in pairwise(layer.time_offsets)]
-        by_state = (
-            layer.source,
-            layer.weight,
-            self._row_share,
-            self._row_total,
-            forward[layer.states],
-        )
-        self._states_at = list(zip(*(part.split(sizes, dim=-1) for part in by_state), strict=True))
-        if edges := layer.edges:
-            self._first_edge = offsets_from(segment_count(edges.target, states))
+        self._rows = len(layer.source)
+        self._forward_rows = forward.expand(self._rows, -1)
+        self._row_share = torch.empty_like(layer.weight)
+        self._own = forward[layer.states]
+        self._total = torch.empty_like(self._own)
+        self._sizes = [stop - first for first, stop in pairwise(layer.time_offsets)]
+        by_row = (layer.source, layer.weight, self._row_share)
+        by_state = (*(part.squeeze(0) for part in by_row), self._total, self._own)
+        self._states_at = _split(by_state, self._sizes)
+        self._edges = edges = layer.edges if layer.edges and len(layer.edges.source) else None
+        self._edge_sizes = [0] * len(self._sizes)
+        if edges:
+            self._first_edge = offsets_from(segment_count(edges.target, len(self._own)))
             self._edge_share = torch.empty_like(edges.weight)
-            sizes = (
-                take(self._first_edge, edges.target.new_tensor(layer.time_offsets)).diff().tolist()
-            )
+            first_at = take(self._first_edge, edges.target.new_tensor(layer.time_offsets))
+            self._edge_sizes = first_at.diff().tolist()
             by_edge = (edges.source, edges.target, edges.weight, self._edge_share)
-            self._edges_at = list(zip(*(part.split(sizes) for part in by_edge), strict=True))
+            self._edges_at = _split(by_edge, self._edge_sizes)
 
     def step(self, time: int) -> None:
-        layer, forward, offsets = self.layer, self._forward, self.layer.time_offsets
-        if time >= len(self._states_at) or offsets[time] == offsets[time + 1]:
+        if time >= len(self._sizes) or not self._sizes[time]:
             return
         source, weight, share, total, value = self._states_at[time]
-        rows = min(self._rows, max(time, 1)) if layer.rows_are_lengths else self._rows
-        if rows < self._rows:
-            source, weight, share = source[:rows], weight[:rows], share[:rows]
-        score = forward.expand(rows, -1).gather(1, source).add_(weight)
-        peak = torch.amax(score, 0, out=value)
-        if layer.edges:
-            source, target, weight, edge_share = self._edges_at[time]
-            target = target - offsets[time]
-            edge_score = forward.gather(0, source).add_(weight)
-            peak.scatter_reduce_(0, target, edge_score, "amax")
-        finite_peak = peak.clamp_min(-1e30)  # an unreachable state must not give NaN
-        self._exp(score.sub_(finite_peak), out=share)
-        if self._rows > 1:
-            torch.sum(share, 0, out=total)
-        if layer.edges:
-            self._exp(edge_score.sub_(finite_peak.gather(0, target)), out=edge_share)
-            total = total.scatter_add(0, target, edge_share)
-        if not self._best:
-            value.add_(total.log())
-
-    def _exp(self, relative: Tensor, out: Tensor) -> None:
-        if self._best:
-            out.copy_(relative == 0)
+        if self._rows == 1:
+            score = take(self._forward, source).add_(weight, alpha=LOG2_E)
+            peak = torch.clamp_min(score, _LOWEST_PEAK, out=value)
         else:
-            torch.exp(relative.clamp_min_(LOG_NEGLIGIBLE), out=out)
+            if self.layer.rows_are_lengths and time < self._rows:
+                source, weight, share = (part[: max(time, 1)] for part in (source, weight, share))
+            score = self._forward_rows.gather(1, source).add_(weight, alpha=LOG2_E)
+            peak = torch.amax(score, 0, out=value).clamp_min_(_LOWEST_PEAK)
+        if has_edges := self._edge_sizes[time]:
+            source, target, weight, edge_share = self._edges_at[time]
+            edge_score = take(self._forward, source).add_(weight, alpha=LOG2_E)
+            self._own.scatter_reduce_(0, target, edge_score, "amax")
+        self._exp2(score.sub_(peak), out=share)
+        if self._rows == 1:
+            total.copy_(share)
+        else:
+            torch.sum(share, 0, out=total)
+        if has_edges:
+            self._exp2(edge_score.sub_(take(self._own, target)), out=edge_share)
+            self._total.scatter_add_(0, target, edge_share)
+        value.add_((total.clamp_max_(1) if self._best else total).log2_())
+
+    def _exp2(self, relative: Tensor, out: Tensor) -> None:
+        if self._best:
+            torch.eq(relative, 0, out=out)
+        else:
+            torch.exp2(relative, out=out)
+
+    @cached_property
+    def _share_from_row(self) -> list[Float[Tensor, "late_states"]]:
+        """For each row and the states late enough to have it: its share, and all later rows'."""
+        offsets, shares = self.layer.time_offsets, self._row_share.unbind()
+        if self.layer.rows_are_lengths:
+            shares = (shares[0], *(s[t:] for s, t in zip(shares[1:], offsets[2:-1], strict=False)))
+        for later, earlier in pairwise(reversed(shares)):
+            earlier[len(earlier) - len(later) :].add_(later)
+        return list(shares)
 
     def choose(
         self, uniform: Float[Tensor, "states"]
     ) -> tuple[Int[Tensor, "states"], Int[Tensor, "states"]]:
         """Each state's way in (a row, or the number of rows plus an edge), and where it is from."""
-        layer, by_rows = self.layer, self._row_total
-        if layer.edges and len(layer.edges.source):
-            running = offsets_from(self._edge_share.double())
-            before = take(running, self._first_edge)
-            threshold = uniform * (before.diff() + by_rows)
-            beyond = threshold - by_rows
-            passed = running[1:] < take(before[:-1] + beyond, layer.edges.target)
-            edge = self._first_edge[:-1].scatter_add(0, layer.edges.target, passed.long())
-            edge = torch.minimum(edge, self._first_edge[1:] - 1).clamp_min_(0)
-            choice, source = edge + self._rows, take(layer.edges.source, edge)
-            state = true_indices(beyond <= 0)
-        else:
-            threshold, state = uniform * by_rows, indices_of(uniform)
-            choice, source = torch.empty_like(state), torch.empty_like(state)
+        by_rows = self._share_from_row[0]
+        if not (edges := self._edges):
+            return self._choose_row(uniform * by_rows)
+        running = offsets_from(self._edge_share.double())
+        before, by_rows = take(running, self._first_edge), by_rows.double()
+        goal = before.diff().add_(by_rows).mul_(uniform.double())
+        row, row_source = self._choose_row(goal.minimum(by_rows).float())
+        beyond = goal.sub_(by_rows)
+        is_edge = (beyond > 0).long()
+        edge = first_reaching(running, edges.target, self._first_edge, beyond.add_(before[:-1]))
+        edge_source = take(edges.source, edge.clamp_min_(0))
+        # Multiplying is faster than `where`, whose branches a CPU cannot predict.
+        return (
+            row.addcmul_(edge.add_(self._rows).sub_(row), is_edge),
+            torch.addcmul(row_source, edge_source.sub_(row_source), is_edge),
+        )
 
-        row = torch.zeros_like(state)
-        if self._rows > 1:
-            fraction = (take(threshold, state) / take(by_rows, state)).float()
-            running = self._row_share.gather(1, state.expand(self._rows, -1))
-            for earlier, later in pairwise(running):  # far faster than cumsum down the rows
-                later += earlier
-            row = (running < fraction * running[-1]).sum(0, dtype=torch.int16).long()
-        by_row = take(layer.source.reshape(-1), row * len(uniform) + state)
-        return choice.scatter_(0, state, row), source.scatter_(0, state, by_row)
+    def _choose_row(
+        self, goal: Float[Tensor, "states"]
+    ) -> tuple[Int[Tensor, "states"], Int[Tensor, "states"]]:
+        source = self.layer.source
+        if self._rows == 1:
+            return torch.zeros_like(source[0]), source[0]
+        row = torch.zeros_like(goal)
+        for share in self._share_from_row[1:]:
+            late = slice(len(goal) - len(share), None)
+            row[late].add_(torch.ge(share, goal[late], out=torch.empty_like(share)))
+        row = row.long()
+        return row, source.gather(0, row[None])[0]
+
+
+def _split(parts: tuple[Tensor, ...], sizes: list[int]) -> list[tuple[Tensor, ...]]:
+    return list(zip(*(part.split_with_sizes(sizes, dim=-1) for part in parts), strict=True))

@@ -2,36 +2,30 @@
 
 A string's key is a polynomial in random codes of its symbols, so it needs no dictionary, and
 extending a string is one multiplication and one addition. Two different strings share a key with
-a probability near 2**-64.
+a probability near 2**-62.
 """
 
-from functools import cache, cached_property
+from functools import cache
 
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from jointseg.kernels.ragged import (
-    offsets_from,
-    padded,
-    segment_count,
-    stable_order,
-    take,
-    true_indices,
-)
+from jointseg.kernels.ragged import indices_of, take, true_indices
 
 # Odd, and otherwise arbitrary. Stored runs hold keys, so these are part of the file format.
 _STRING_BASE = 0x2545F4914F6CDD1D
 _PAIR_BASE = 0x5851F42D4C957F2D
 _SPREADER = 0x369DEA0F31A53F85
-_LARGEST = torch.iinfo(torch.int64).max
+_EMPTY = torch.iinfo(torch.int64).max
+_KEY_BITS = 2**62 - 1  # the rest are ignored, so that no key is negative or like an empty slot
 
 
 def scramble(values: Int[Tensor, "*shape"]) -> Int[Tensor, "*shape"]:
     """Map integers to keys that look random."""
-    keys = (values + _PAIR_BASE) * _SPREADER
-    keys = (keys ^ (keys >> 31)) * _STRING_BASE
-    return (keys ^ (keys >> 29)) * _PAIR_BASE
+    keys = (values + _PAIR_BASE).mul_(_SPREADER)
+    keys.bitwise_xor_(keys >> 31).mul_(_STRING_BASE)
+    return keys.bitwise_xor_(keys >> 29).mul_(_PAIR_BASE)
 
 
 def pair_key(first: Int[Tensor, "*shape"], second: Int[Tensor, "*shape"]) -> Int[Tensor, "*shape"]:
@@ -41,7 +35,13 @@ def pair_key(first: Int[Tensor, "*shape"], second: Int[Tensor, "*shape"]) -> Int
 
 def uniform_from(keys: Int[Tensor, "*shape"]) -> Float[Tensor, "*shape"]:
     """A number strictly between 0 and 1 that depends on its key alone, not on its neighbours."""
-    return ((scramble(keys) >> 41).float() + (2**22 + 0.5)) * 2.0**-23
+    return nth_uniform(scramble(keys), 0)
+
+
+def nth_uniform(scrambled: Int[Tensor, "*shape"], draw: int) -> Float[Tensor, "*shape"]:
+    """Further numbers from keys that already look random, each for one multiplication."""
+    top_bits = (scrambled * place_value(draw)).bitwise_right_shift_(41)
+    return top_bits.float().add_(2**22 + 0.5).mul_(2.0**-23)
 
 
 def chain_key(chain: Int[Tensor, "*shape"]) -> Int[Tensor, "*shape"]:
@@ -69,43 +69,65 @@ def place_values(distance: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
     return take(powers.cumprod(0), distance)
 
 
+class KeyIndex:
+    """Finds one item with each key, always the same one. Lookups never wait for the device.
+
+    It is a few hash tables, each for the keys that lost their slot in the one before. A slot is a
+    key's low bits, and holds `key ^ item`. A query's XOR with it is therefore the item if the keys
+    agree, and a huge number if not.
+    """
+
+    def __init__(self, item_keys: Int[Tensor, "items"]) -> None:
+        self._items, self._tables = len(item_keys), []
+        keys, item = item_keys & _KEY_BITS, indices_of(item_keys)
+        slots = 1 << self._items.bit_length()
+        self.found, lost = self._add_table(keys, item, 4 * slots)  # each item's own lookup
+        while len(lost):
+            keys, item = _rehashed(take(keys, lost)), take(item, lost)
+            found, lost = self._add_table(keys, item, slots)
+            self.found.scatter_(0, item, found)
+
+    def _add_table(
+        self, keys: Int[Tensor, "items"], item: Int[Tensor, "items"], slots: int
+    ) -> tuple[Int[Tensor, "items"], Int[Tensor, "lost"]]:
+        slot = keys & (slots - 1)
+        table = keys.new_full((slots,), _EMPTY).scatter_reduce_(0, slot, keys ^ item, "amin")
+        self._tables.append(table)
+        found = take(table, slot).bitwise_xor_(keys)
+        return found, true_indices(found >= self._items)
+
+    def find(self, queries: Int[Tensor, "queries"]) -> Int[Tensor, "queries"]:
+        """An item with each query's key, or the number of items if there is none."""
+        keys = queries & _KEY_BITS
+        found = _probe(self._tables[0], keys).clamp_max_(self._items)
+        for table in self._tables[1:]:
+            keys = _rehashed(keys)
+            found.clamp_max_(_probe(table, keys))
+        return found
+
+
+def _rehashed(keys: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
+    return (keys >> 27).bitwise_xor_(keys)
+
+
+def _probe(table: Int[Tensor, "slots"], keys: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
+    return take(table, keys & (len(table) - 1)).bitwise_xor_(keys)
+
+
 class KeyTable:
     """Numbers the distinct keys among some items, and looks other keys up."""
 
     def __init__(self, item_keys: Int[Tensor, "items"]) -> None:
-        order = stable_order(item_keys)
-        ordered = take(item_keys, order)
-        is_new = ordered != ordered.roll(1)
-        is_new[:1] = True
-        starts = true_indices(is_new)
-        self.keys: Int[Tensor, "keys"] = take(ordered, starts)
-        self.example: Int[Tensor, "keys"] = take(order, starts)  # the first item with each key
-        self.index: Int[Tensor, "items"] = torch.empty_like(order).scatter_(
-            0, order, is_new.cumsum(0).sub_(1)
-        )
+        self._items = items = KeyIndex(item_keys)
+        self.example: Int[Tensor, "keys"] = true_indices(items.found == indices_of(item_keys))
+        self.keys: Int[Tensor, "keys"] = take(item_keys, self.example)
+        self._number = item_keys.new_full((len(item_keys) + 1,), len(self))
+        self._number.scatter_(0, self.example, indices_of(self.example))
+        self.index: Int[Tensor, "items"] = take(self._number, items.found)
 
     def __len__(self) -> int:
-        return len(self.keys)
-
-    @cached_property
-    def _buckets(self) -> tuple[int, Int[Tensor, "buckets+1"], Int[Tensor, "keys+1"]]:
-        """Keys are evenly spread, so their top bits nearly give their place in sorted order."""
-        bits = len(self).bit_length() + 2
-        sizes = segment_count(_top_bits(self.keys, bits), 2**bits)
-        return bits, offsets_from(sizes), padded(self.keys, _LARGEST)
+        return self.keys.shape[0]
 
     def find(self, queries: Int[Tensor, "queries"]) -> Int[Tensor, "queries"]:
-        """Each query's number, or `len(self)` if it is absent. Constant time on average."""
-        bits, bucket_start, keys = self._buckets
-        place = take(bucket_start, _top_bits(queries, bits))
-        place += take(keys, place) < queries
-        found = take(keys, place)
-        crowded = true_indices(found < queries)
-        searched = torch.searchsorted(keys, take(queries, crowded))
-        place.scatter_(0, crowded, searched)
-        found.scatter_(0, crowded, take(keys, searched))
-        return place.sub_(len(self)).mul_(found == queries).add_(len(self))
-
-
-def _top_bits(keys: Int[Tensor, "items"], bits: int) -> Int[Tensor, "items"]:
-    return (keys >> (64 - bits)).add_(2 ** (bits - 1))
+        """Each query's number, or `len(self)` if it is absent."""
+        return take(self._number, self._items.find(queries))

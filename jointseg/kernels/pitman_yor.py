@@ -15,7 +15,7 @@ from jaxtyping import Float, Int
 from torch import Tensor
 
 from jointseg.kernels.ragged import (
-    LOG_NEGLIGIBLE,
+    exp,
     expand_ranges,
     offsets_from,
     sample_segments,
@@ -107,11 +107,12 @@ class TableDistribution:
 
     fewest: Int[Tensor, "cells"]
     offsets: Int[Tensor, "cells+1"]
+    cell: Int[Tensor, "choices"]
     log_probs: Float[Tensor, "choices"]
 
     def sample(self, uniform: Float[Tensor, "cells"]) -> Int[Tensor, "cells"]:
-        weight = self.log_probs.clamp_min(LOG_NEGLIGIBLE).exp()
-        return sample_segments(weight, self.offsets, uniform) - self.offsets[:-1] + self.fewest
+        choice = sample_segments(exp(self.log_probs), self.cell, self.offsets, uniform)
+        return choice - self.offsets[:-1] + self.fewest
 
     def log_prob(self, tables: Int[Tensor, "cells"]) -> Float[Tensor, "cells"]:
         place = self.offsets[:-1] + tables - self.fewest
@@ -134,7 +135,7 @@ def table_distribution(
     log_weight = log_stirling(take(customers, cell), tables, take(step, cell))
     log_weight += tables * take(log_rate.double(), cell)
     return TableDistribution(
-        fewest, offsets_from(choices), segment_log_softmax(log_weight, cell, len(choices))
+        fewest, offsets_from(choices), cell, segment_log_softmax(log_weight, cell, len(choices))
     )
 
 

@@ -1,13 +1,13 @@
 """Ragged arrays: flat values, with a segment index or offsets to say which belong together."""
 
+import math
 from itertools import pairwise
 
 import torch
 from jaxtyping import Bool, Float, Int, Shaped
 from torch import Tensor
 
-# exp() is many times slower where its result is subnormal, and so small a share is never drawn.
-LOG_NEGLIGIBLE = -60.0
+LOG2_E = math.log2(math.e)
 # From this length torch sorts integers by radix, which pays even for mostly padding.
 _RADIX_SORT_LENGTH = 32768
 
@@ -15,8 +15,13 @@ _RADIX_SORT_LENGTH = 32768
 def take(
     values: Shaped[Tensor, "items *rest"], index: Int[Tensor, "picks"]
 ) -> Shaped[Tensor, "picks *rest"]:
-    """`values[index]`, at about twice the speed."""
-    return values.gather(0, index) if values.ndim == 1 else values.index_select(0, index)
+    """`values[index]`, at several times the speed."""
+    return values.index_select(0, index)
+
+
+def exp(values: Float[Tensor, "*shape"]) -> Float[Tensor, "*shape"]:
+    """`values.exp()` on a CPU is four times slower, and twenty times where the result is tiny."""
+    return (values * LOG2_E).exp2_()
 
 
 def true_indices(mask: Bool[Tensor, "items"]) -> Int[Tensor, "true"]:
@@ -29,22 +34,21 @@ def indices_of(values: Shaped[Tensor, "items *rest"]) -> Int[Tensor, "items"]:
 
 def padded(values: Shaped[Tensor, "items *rest"], fill: float) -> Shaped[Tensor, "items+1 *rest"]:
     """Add a last entry, which is what a failed lookup reads."""
-    return torch.cat([values, values.new_full((1, *values.shape[1:]), fill)])
+    return torch.constant_pad_nd(values, [0] * (2 * values.ndim - 1) + [1], fill)
 
 
 def shifted(values: Shaped[Tensor, "items"], by: int, fill: float) -> Shaped[Tensor, "items"]:
     """Each item's neighbour: the one before it if `by` is 1, the one after it if -1."""
-    edge = values.new_full((min(1, len(values)),), fill)
-    return torch.cat([edge, values[:-1]] if by == 1 else [values[1:], edge])
+    return torch.constant_pad_nd(values, (by, -by), fill) if len(values) else values
 
 
 def offsets_from(counts: Shaped[Tensor, "segments"]) -> Shaped[Tensor, "segments+1"]:
-    totals = counts.cumsum(0)
-    return torch.cat([totals.new_zeros(1), totals])
+    return torch.constant_pad_nd(counts, (1, 0)).cumsum(0)
 
 
 def segment_count(segment: Int[Tensor, "items"], segments: int) -> Int[Tensor, "segments"]:
-    return torch.bincount(segment, minlength=segments)
+    """Unlike `bincount`, it does not wait for the device."""
+    return segment_sum(torch.ones_like(segment), segment, segments)
 
 
 def segment_sum(
@@ -67,8 +71,14 @@ def segment_log_softmax(
     log_weight: Float[Tensor, "items"], segment: Int[Tensor, "items"], segments: int
 ) -> Float[Tensor, "items"]:
     relative = log_weight - take(segment_max(log_weight, segment, segments, 0.0), segment)
-    totals = segment_sum(relative.clamp_min(LOG_NEGLIGIBLE).exp(), segment, segments)
+    totals = segment_sum(exp(relative), segment, segments)
     return relative - take(totals.log(), segment)
+
+
+def segment_of(offsets: Int[Tensor, "segments+1"]) -> Int[Tensor, "items"]:
+    """The run that each item is in."""
+    items = int(offsets[-1])
+    return segment_count(offsets[1:], items + 1)[:items].cumsum_(0)
 
 
 def expand_ranges(
@@ -76,15 +86,16 @@ def expand_ranges(
 ) -> tuple[Int[Tensor, "members"], Int[Tensor, "members"]]:
     """Every member of every range, in order: which range it is in, and its value."""
     offsets = offsets_from(count)
-    members = int(offsets[-1])
-    which = segment_count(offsets[1:], members + 1)[:members].cumsum(0)
-    return which, indices_of(which).add_(take(start - offsets[:-1], which))
+    which = segment_of(offsets)
+    return which, take(start - offsets[:-1], which).add_(indices_of(which))
 
 
 def blocks(cost: Int[Tensor, "items"], budget: int) -> list[slice]:
     """Runs of items that each cost about the budget, or are one item that costs more."""
-    _, sizes = (cost.cumsum(0) // budget).unique_consecutive(return_counts=True)
-    return [slice(*ends) for ends in pairwise([0, *sizes.cumsum(0).tolist()])]
+    running = cost.cumsum(0)
+    limits = torch.arange(budget, max(budget, int(running[-1])), budget, device=cost.device)
+    ends = dict.fromkeys([0, *torch.searchsorted(running, limits).tolist(), len(cost)])
+    return [slice(*pair) for pair in pairwise(ends)]
 
 
 def stable_order(keys: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
@@ -110,13 +121,28 @@ def sum_before_in_group(
     return take(before - take(before, group_start), inverse_permutation(order))
 
 
+def first_reaching(
+    running: Float[Tensor, "items+1"],
+    segment: Int[Tensor, "items"],
+    offsets: Int[Tensor, "segments+1"],
+    goal: Float[Tensor, "segments"],
+) -> Int[Tensor, "segments"]:
+    """In each run of items, the first at which a running total reaches the run's goal.
+
+    Counting the items that fall short is many times faster than a binary search.
+    """
+    short = torch.lt(running[1:], take(goal, segment), out=torch.empty_like(segment))
+    return offsets[:-1].scatter_add(0, segment, short).clamp_max_(offsets[1:] - 1)
+
+
 def sample_segments(
     weight: Float[Tensor, "items"],
+    segment: Int[Tensor, "items"],
     offsets: Int[Tensor, "segments+1"],
     uniform: Float[Tensor, "segments"],
 ) -> Int[Tensor, "segments"]:
     """Draw one item from each run of items, in proportion to its weight. No run may be empty."""
     running = offsets_from(weight.double())
     edges = take(running, offsets)
-    choice = torch.searchsorted(running[1:], torch.lerp(edges[:-1], edges[1:], uniform.double()))
-    return choice.clamp_(offsets[:-1], offsets[1:] - 1)
+    goal = torch.lerp(edges[:-1], edges[1:], uniform.double())
+    return first_reaching(running, segment, offsets, goal)

@@ -4,16 +4,19 @@ Only table counts are stored, so leaving customers take their proportional share
 and the last to leave takes the last table.
 """
 
+from functools import cached_property
+
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from jointseg.kernels.keys import KeyTable, pair_key
+from jointseg.kernels.keys import KeyIndex, chain_key
 from jointseg.kernels.ragged import padded, segment_sum, take, true_indices
 from jointseg.model.restaurant import Restaurant
 
-FOLDS = 8
+FOLDS = 8  # a power of two
 NO_FOLD = FOLDS  # the view from which nothing has left
+_ITEM_STEP, _OWNER_STEP = (0x2545F491 << 32) + 3, 23
 
 
 def _departures(
@@ -36,42 +39,68 @@ class HeldOut:
         customers: Float[Tensor, "events"],
     ) -> None:
         self.restaurant = restaurant
-        self._owner_step = 2**64 // (int(owner.max()) + 3 if len(owner) else 3)
-        self._cells = KeyTable(self._key(cell, owner))
-        leaving = segment_sum(customers, self._cells.index, len(self._cells))
-        # What the owners take from each cell; the tables are customers who leave its parent.
-        self.cell, self.owner = take(cell, self._cells.example), take(owner, self._cells.example)
-        counts = (restaurant.customers, restaurant.tables, restaurant.cell_discount)
-        seated, tables, discount = (take(part, self.cell) for part in counts)
+        self._cells = KeyIndex(_key(cell, owner))
+        # One of an owner's events in a cell takes all that they take together, and the rest take
+        # nothing. The tables are customers who leave the parent.
+        self.cell, self.owner = cell, owner
+        leaving = segment_sum(customers, self._cells.found, len(cell))
+        counts = (restaurant.customers.float(), restaurant.tables.float(), restaurant.cell_discount)
+        seated, tables, discount = (take(part, cell) for part in counts)
         self.tables, kept_mass = _departures(leaving, seated, tables, discount)
-        self._mass = padded(take(restaurant.mass, self.cell) - kept_mass, 0.0)
+        self._mass = padded(take(restaurant.mass, cell).sub_(kept_mass), 0.0)
+        self._kept_mass, self._leaving, self._freed = kept_mass, leaving, discount * self.tables
 
-        self._contexts = KeyTable(self._key(take(restaurant.cell_context, self.cell), self.owner))
-        slots = len(self._contexts) + 1
-        self._open_mass = segment_sum(discount * self.tables, self._contexts.index, slots)
-        self._total = segment_sum(leaving, self._contexts.index, slots)
-
-    def _key(self, item: Int[Tensor, "items"], owner: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
-        """Roughly in order of owner, so that a chunk's lookups stay in one part of the table."""
-        return (pair_key(item, owner) >> 7).add_(owner, alpha=self._owner_step)
-
+    @cached_property
     def sole_owner_fold(self) -> Int[Tensor, "cells"]:
         """For a cell that one owner would leave empty, that owner's fold; otherwise NO_FOLD."""
-        emptied = true_indices(self.tables == take(self.restaurant.tables, self.cell))
+        emptied = true_indices(self._kept_mass == 0)
+        cell, owner = take(self.cell, emptied), take(self.owner, emptied)
         fold = torch.full_like(self.restaurant.tables, NO_FOLD)
-        return fold.scatter_reduce_(0, self.cell[emptied], self.owner[emptied] % FOLDS, "amin")
+        return fold.scatter_reduce_(0, cell, fold_of(owner, holds_out=True), "amin")
 
     def mass(self, cell: Int[Tensor, "items"], owner: Int[Tensor, "items"]) -> Tensor:
-        own = take(self._mass, self._cells.find(self._key(cell, owner)))
+        own = take(self._mass, self._cells.find(_key(cell, owner)))
         return take(self.restaurant.mass, cell).sub_(own).clamp_min_(0)
+
+    @cached_property
+    def _by_context(self) -> tuple[KeyIndex, Float[Tensor, "events+1"], Float[Tensor, "events+1"]]:
+        index = KeyIndex(_key(take(self.restaurant.cell_context, self.cell), self.owner))
+        return index, *self._taken(index.found, len(self.cell) + 1)
+
+    @cached_property
+    def _by_owner(self) -> tuple[Float[Tensor, "owners+1"], Float[Tensor, "owners+1"]]:
+        return self._taken(self.owner, int(padded(self.owner, 0).max()) + 2)
+
+    def _taken(self, group: Int[Tensor, "events"], groups: int) -> tuple[Tensor, Tensor]:
+        return segment_sum(self._freed, group, groups), segment_sum(self._leaving, group, groups)
 
     def open_and_total(
         self, context: Int[Tensor, "items"], owner: Int[Tensor, "items"]
     ) -> tuple[Tensor, Tensor]:
-        own = self._contexts.find(self._key(context, owner))
-        open_mass = take(self.restaurant.open_mass, context).sub_(take(self._open_mass, own))
-        total = take(self.restaurant.total, context).sub_(take(self._total, own))
+        index, *taken = self._by_context
+        return self._without(context, index.find(_key(context, owner)), *taken)
+
+    def root_open_and_total(
+        self, chain: Int[Tensor, "items"], owner: Int[Tensor, "items"]
+    ) -> tuple[Tensor, Tensor]:
+        """The same, in a restaurant whose only context is each chain's empty one."""
+        root = self.restaurant.contexts.find(
+            chain_key(torch.arange(self.restaurant.chains, device=chain.device))
+        )
+        freed, leaving = self._by_owner
+        return self._without(take(root, chain), owner.clamp_max(len(freed) - 1), freed, leaving)
+
+    def _without(
+        self, context: Tensor, own: Tensor, freed: Tensor, leaving: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        open_mass = take(self.restaurant.open_mass, context).sub_(take(freed, own))
+        total = take(self.restaurant.total, context).sub_(take(leaving, own))
         return open_mass, total.clamp_min_(open_mass)  # a tiny strength is lost in rounding
+
+
+def _key(item: Int[Tensor, "items"], owner: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
+    """The low bits grow with the owner, so that a chunk's lookups stay in one part of a table."""
+    return (item * _ITEM_STEP).add_(owner, alpha=_OWNER_STEP)
 
 
 class Folded:
@@ -106,7 +135,7 @@ class Folded:
 
 
 def fold_of(owner: Int[Tensor, "items"], holds_out: bool) -> Int[Tensor, "items"]:
-    return owner % FOLDS if holds_out else torch.full_like(owner, NO_FOLD)
+    return owner & (FOLDS - 1) if holds_out else torch.full_like(owner, NO_FOLD)
 
 
 def by_fold(

@@ -131,7 +131,7 @@ class Spelling(ABC):
         self, spans: Spans, fold: Int[Tensor, "nodes"]
     ) -> Float[Tensor, "rows nodes"]:
         """`log_prob` of every span, as a new tensor. Override it to share work between spans."""
-        table = torch.zeros_like(spans.log_weight)
+        table = torch.zeros_like(spans.start, dtype=torch.float32)
         for row, nodes in enumerate(spans.reach):
             end = indices_of(fold)[nodes]
             _, words = spans.phones(end, torch.full_like(end, row))

@@ -12,6 +12,7 @@ from jointseg.kernels.ragged import (
     indices_of,
     offsets_from,
     segment_count,
+    segment_of,
     take,
 )
 
@@ -47,7 +48,7 @@ class Nodes:
 
     @cached_property
     def utterance(self) -> Int[Tensor, "nodes"]:
-        return expand_ranges(self.offsets[:-1], self.offsets.diff())[0]
+        return segment_of(self.offsets)
 
     @cached_property
     def utterance_chain(self) -> Int[Tensor, "utterances"]:
@@ -76,6 +77,25 @@ class PhoneLattice:
     log_share: Float[Tensor, "arcs"] | None = None
     # Whether two paths between the same nodes may spell the same string.
     repeats_strings: bool = False
+
+    @cached_property
+    def degree(self) -> Int[Tensor, "nodes"]:
+        return self.first_arc.diff()
+
+    @cached_property
+    def _nodes_with_arcs(self) -> int:
+        return int(self.degree.count_nonzero())
+
+    @cached_property
+    def _has_weights(self) -> bool:
+        return bool(self.log_weight.any())
+
+    def uses_every_node(self, nodes: Nodes) -> bool:
+        return self._nodes_with_arcs + len(nodes.utterance_chain) == len(nodes)
+
+    def is_transcript(self, nodes: Nodes) -> bool:
+        """Whether each utterance is one path through all its nodes, with no weights."""
+        return self.log_share is None and self.uses_every_node(nodes) and not self._has_weights
 
     @staticmethod
     def from_arcs(

@@ -56,9 +56,9 @@ class Pieces:
     def __len__(self) -> int:
         return len(self.chain)
 
-    def select(self, index: Int[Tensor, "chosen"]) -> "Pieces":
+    def select(self, index: Int[Tensor, "chosen"] | slice) -> "Pieces":
         parts = (self.first_node, self.last_node, self.chain, self.left_key, self.right_key)
-        first, last, chain, left, right = (take(part, index) for part in parts)
+        first, last, chain, left, right = (part[index] for part in parts)
         return Pieces(first, last, chain, left, right, self.ends_utterance[index], self.closed)
 
     def node_owner(self, nodes: int) -> Int[Tensor, "nodes"]:

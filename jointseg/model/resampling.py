@@ -9,9 +9,10 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
 from jointseg.kernels.graph import Forward
-from jointseg.kernels.keys import pair_key, uniform_from
+from jointseg.kernels.keys import nth_uniform, pair_key, scramble
 from jointseg.kernels.ragged import (
     blocks,
+    exp,
     indices_of,
     sample_segments,
     segment_max,
@@ -35,8 +36,6 @@ class Workspace:
     """What lasts from one resampling to the next."""
 
     memory_mb: int  # halved whenever the device runs out
-    # The latest spans that had nothing random in them. A transcript reuses them every sweep.
-    layout: tuple[tuple[PhoneLattice, Pieces, int], Spans] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,19 +73,14 @@ class Resampler:
                 if self.workspace.memory_mb == 1:
                     raise
                 self.workspace.memory_mb //= 2
-                self.workspace.layout = None
 
     def _samples(
         self, present: Segmentation, count: int
     ) -> tuple[list[Segmentation], Float[Tensor, "pieces"]]:
-        elsewhere = self.pieces.node_owner(len(self.nodes)) < 0
-        samples = [
-            Segmentation(self.nodes, present.symbol.where(elsewhere, -1), present.mark * elsewhere)
-            for _ in range(count)
-        ]
-        totals = []
+        samples, totals = [self._cleared(present) for _ in range(count)], []
         for spans, word_graph, forward in self._forward():
-            batch, seeds, draws = spans.batch, self._seeds(spans.batch), itertools.count(1)
+            batch, draws = spans.batch, itertools.count(1)
+            seeds = batch.owner if spans.seeds is None else spans.seeds
             after_start = slice(len(batch.pieces), None)
             for sample in samples:
                 uniforms = [
@@ -94,14 +88,20 @@ class Resampler:
                     for nodes in word_graph.state_nodes
                 ]
                 word_graph.transcribe(forward.sample(uniforms), transcript := Transcript(spans))
-                sample.symbol.scatter_(
-                    0, batch.corpus_node[after_start], transcript.symbol[after_start]
-                )
-                sample.mark.scatter_(
-                    0, batch.corpus_node[after_start], transcript.mark[after_start]
-                )
+                node = batch.corpus_node[after_start]
+                sample.symbol.scatter_(0, node, transcript.symbol[after_start])
+                sample.mark.scatter_(0, node, transcript.mark[after_start])
             totals.append(forward.log_total)
         return samples, torch.cat(totals)
+
+    def _cleared(self, present: Segmentation) -> Segmentation:
+        """A copy to write into. Nodes that no batch will overwrite leave the pieces' paths."""
+        if self.lattice.uses_every_node(self.nodes):
+            return Segmentation(self.nodes, present.symbol.clone(), present.mark.clone())
+        elsewhere = self.pieces.node_owner(len(self.nodes)) < 0
+        return Segmentation(
+            self.nodes, present.symbol.where(elsewhere, -1), present.mark * elsewhere
+        )
 
     def _forward(self) -> Iterator[tuple[Spans, WordGraph, Forward]]:
         for spans in self._layouts():
@@ -109,20 +109,12 @@ class Resampler:
             yield spans, word_graph, Forward(word_graph.graph, self.best)
 
     def _layouts(self) -> Iterator[Spans]:
-        inputs, layout = (self.lattice, self.pieces, self.longest_word), self.workspace.layout
-        if layout and layout[0] == inputs:
-            yield layout[1]
-            return
-        chunks = self._chunks()
-        for chunk in chunks:
-            pieces = self.pieces.select(indices_of(self.pieces.chain)[chunk])
+        for chunk in self._chunks():
+            pieces = self.pieces.select(chunk)
             batch = Batch(self.nodes, self.lattice, pieces, chunk.start)
             seeds = self._seeds(batch)
             guides = self._guides(batch, seeds)
-            spans = Spans(batch, guides, self.longest_word, None if self.best else seeds)
-            if len(chunks) == 1 and not batch.has_choices:
-                self.workspace.layout = inputs, spans
-            yield spans
+            yield Spans(batch, guides, self.longest_word, None if self.best else seeds)
 
     def _chunks(self) -> list[slice]:
         first, last = self.pieces.first_node, self.pieces.last_node
@@ -132,20 +124,20 @@ class Resampler:
         return blocks(needed, self.workspace.memory_mb << 20)
 
     def _seeds(self, batch: Batch) -> Int[Tensor, "nodes"]:
-        return pair_key(batch.owner + self.seed, batch.corpus_node)
+        return scramble(pair_key(batch.owner, batch.corpus_node).add_(self.seed))
 
     def _uniform(self, seeds: Int[Tensor, "items"], draw: int) -> Float[Tensor, "items"]:
         if self.best:  # ties then fall the same way in every utterance
             return torch.full_like(seeds, 0.5, dtype=torch.float32)
-        return uniform_from(seeds + draw)
+        return nth_uniform(seeds, draw)
 
     def _guides(self, batch: Batch, seeds: Int[Tensor, "nodes"]) -> Int[Tensor, "nodes"]:
         if not batch.has_choices:
             return indices_of(batch.piece)
-        share = batch.log_share.exp()
+        share = exp(batch.log_share)
         if self.best:
             share = share == take(segment_max(share, batch.target, len(batch), 0.0), batch.target)
-        guide = sample_segments(share, batch.first_arc, self._uniform(seeds, draw=0))
+        guide = sample_segments(share, batch.target, batch.first_arc, self._uniform(seeds, draw=0))
         if self.kept is None:
             return guide
         present, is_kept = self.kept

@@ -20,6 +20,10 @@ class Prior:
     discount: float = 0.5
     learned: bool = True
 
+    @property
+    def is_dirichlet(self) -> bool:
+        return self.discount == 0 and not self.learned
+
 
 @dataclass(frozen=True, eq=False)
 class Hyperparameters:

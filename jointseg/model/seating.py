@@ -14,6 +14,8 @@ from torch import Tensor
 from jointseg.kernels.keys import KeyTable, uniform_from
 from jointseg.kernels.pitman_yor import DISCOUNT_STEP, TableDistribution, table_distribution
 from jointseg.kernels.ragged import (
+    exp,
+    expand_ranges,
     padded,
     segment_sum,
     take,
@@ -93,7 +95,9 @@ class Redraw:
 
     def seat(self, restaurant: Restaurant) -> tuple[Tensor, Hyperparameters]:
         tables, hyperparameters = restaurant.tables, restaurant.hyperparameters
-        if self.tables:
+        if self.tables and restaurant.prior.is_dirichlet:
+            tables = self._dirichlet_tables(restaurant)
+        elif self.tables:
             shared = true_indices(restaurant.customers > 1)
             distribution = _distribution(restaurant, shared, self._open_mass(restaurant))
             drawn = distribution.sample(self.random.uniform(len(shared)))
@@ -101,6 +105,15 @@ class Redraw:
         if self.hyperparameters and restaurant.prior.learned:
             hyperparameters = sample_hyperparameters(restaurant, tables, self.random)
         return tables, hyperparameters
+
+    def _dirichlet_tables(self, restaurant: Restaurant) -> Int[Tensor, "cells"]:
+        """With no discount, each later customer opens a table or not, whatever the others do."""
+        rate = take(restaurant.open_mass, restaurant.cell_context) * exp(restaurant.log_parent)
+        first = torch.ones_like(restaurant.customers)
+        cell, earlier = expand_ranges(first, restaurant.customers - 1)
+        rate = take(rate, cell)
+        opens = self.random.uniform(len(cell)) * (rate + earlier) <= rate
+        return first.scatter_add_(0, cell, opens.long())
 
     def _open_mass(self, restaurant: Restaurant) -> Float[Tensor, "contexts"]:
         mean = restaurant.open_mass[:-1]

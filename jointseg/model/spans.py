@@ -8,9 +8,10 @@ every arc is a guide, and nothing is random.
 """
 
 from collections.abc import Callable
+from functools import cached_property
 
 import torch
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, Shaped
 from torch import Tensor
 
 from jointseg.kernels.keys import place_value
@@ -31,24 +32,40 @@ class Spans:
     ) -> None:
         """Without `seeds` for further random choices, the best path is wanted, not a sample."""
         self.batch, self.guide, self.seeds = batch, guide, seeds
-        self.previous: Int[Tensor, "nodes"] = take(batch.source, guide)
-        self.symbol: Int[Tensor, "nodes"] = take(batch.symbol, guide)
-        self.code: Int[Tensor, "nodes"] = take(batch.code, guide)
+        self.previous: Int[Tensor, "nodes"] = self._of_guides(batch.source)
+        self.symbol: Int[Tensor, "nodes"] = self._of_guides(batch.symbol)
         # For each row, the nodes that are late enough to end such a span.
         self.reach = [slice(first, None) for first in batch.time_offsets[1:-1][:longest]]
 
         self.start: Int[Tensor, "rows nodes"] = guide.new_zeros(len(self.reach), len(batch))
-        start = indices_of(guide)
-        for row, nodes in enumerate(self.reach):
-            self.start[row, nodes] = take(self.previous, start[nodes])
-            start = self.start[row]
+        shorter = indices_of(guide)
+        for start, nodes in zip(self.start, self.reach, strict=True):
+            torch.index_select(self.previous, 0, shorter[nodes], out=start[nodes])
+            shorter = start
 
-        weight = take(
-            batch.log_weight if seeds is None else batch.log_weight - batch.log_share, guide
-        )
-        self.log_weight: Float[Tensor, "rows nodes"] = self.sums(
-            lambda _, nodes: weight[nodes], fill=-torch.inf
-        )
+    def _of_guides(self, values: Shaped[Tensor, "arcs"]) -> Shaped[Tensor, "nodes"]:
+        return take(values, self.guide) if self.batch.has_choices else values
+
+    @cached_property
+    def code(self) -> Int[Tensor, "nodes"]:
+        return self._of_guides(self.batch.code)
+
+    @cached_property
+    def log_weight(self) -> Float[Tensor, "rows nodes"]:
+        """Of the phone arcs; -inf where there is no span."""
+        weight = self._of_guides(self.batch.log_weight)
+        if self.seeds is not None:
+            weight = weight - self._of_guides(self.batch.log_share)
+        return self.sums(lambda _, nodes: weight[nodes], fill=-torch.inf)
+
+    def weighted(
+        self, log_prob: Float[Tensor, "rows nodes"], inverse_temperature: float
+    ) -> Float[Tensor, "rows nodes"]:
+        """Turn a language model's table, in place, into the weights of a graph's rows."""
+        if not self.batch.is_transcript:
+            return torch.add(self.log_weight, log_prob, alpha=inverse_temperature, out=log_prob)
+        log_prob[0, : len(self.batch.pieces)] = -torch.inf  # of the rest, only spans are read
+        return log_prob if inverse_temperature == 1 else log_prob.mul_(inverse_temperature)
 
     def __len__(self) -> int:
         return len(self.reach)
@@ -58,9 +75,10 @@ class Spans:
     ) -> Float[Tensor, "rows nodes"]:
         """Add up the phones of each span. `term(r, nodes)` scores them as phone r of a word."""
         table = torch.full(self.start[:rows].shape, fill, device=self.start.device)
+        sums = table.unbind()
         for row, nodes in enumerate(self.reach[:rows]):
-            earlier = take(table[row - 1], self.previous[nodes]) if row else 0.0
-            torch.add(term(row, nodes), earlier, out=table[row, nodes])
+            earlier = take(sums[row - 1], self.previous[nodes]) if row else 0.0
+            torch.add(term(row, nodes), earlier, out=sums[row][nodes])
         return table
 
     def extend_keys(self, shorter: Int[Tensor, "nodes"]) -> Int[Tensor, "nodes"]:

@@ -7,7 +7,14 @@ from jaxtyping import Int, Shaped
 from torch import Tensor
 
 from jointseg.kernels.keys import place_values, symbol_code
-from jointseg.kernels.ragged import expand_ranges, indices_of, offsets_from, segment_sum, take
+from jointseg.kernels.ragged import (
+    expand_ranges,
+    indices_of,
+    offsets_from,
+    segment_of,
+    segment_sum,
+    take,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +33,7 @@ class Strings:
     @cached_property
     def string(self) -> Int[Tensor, "symbols"]:
         """The string that each symbol is in."""
-        return expand_ranges(self.offsets[:-1], self.length)[0]
+        return segment_of(self.offsets)
 
     @cached_property
     def distance_to_end(self) -> Int[Tensor, "symbols"]:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from jointseg.kernels.graph import Graph, Steps
 from jointseg.kernels.ragged import take
-from jointseg.model.lexicon import Matches
+from jointseg.model.matches import Matches
 from jointseg.model.spans import Spans
 
 

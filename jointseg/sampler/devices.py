@@ -1,5 +1,7 @@
 """Choosing a device, and making it repeat itself."""
 
+import ctypes
+import platform
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +9,8 @@ from contextlib import contextmanager
 import torch
 
 from jointseg.errors import JointsegError
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 def choose_device(name: str) -> torch.device:
@@ -26,6 +30,14 @@ def working_memory_mb(device: torch.device) -> int:
     if device.type == "cuda":
         return torch.cuda.get_device_properties(device).total_memory // 4 >> 20
     return 192
+
+
+def keep_freed_memory() -> None:
+    """glibc returns freed memory to the system, and faulting it back in takes a fifth of a run."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 512 << 20)
 
 
 @contextmanager

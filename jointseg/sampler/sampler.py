@@ -19,12 +19,17 @@ from jointseg.model.segmentation import Segmentation
 from jointseg.sampler import cutting, stored
 from jointseg.sampler.analysing import analyse
 from jointseg.sampler.chains import Chains
-from jointseg.sampler.devices import choose_device, reproducible, working_memory_mb
+from jointseg.sampler.devices import (
+    choose_device,
+    keep_freed_memory,
+    reproducible,
+    working_memory_mb,
+)
 from jointseg.sampler.new_data import analyse_new_data
 from jointseg.sampler.recut import recut
 from jointseg.sampler.schedule import Schedule, plan
 from jointseg.sampler.start import build_model, initial_segmentation
-from jointseg.sampler.updates import draw_tested, draw_uncorrected, update_exactly
+from jointseg.sampler.updates import awake, draw_tested, draw_uncorrected, update_exactly
 from jointseg.sampler.votes import Votes
 from jointseg.settings import Settings
 
@@ -38,6 +43,7 @@ class Sampler:
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
         self.corpus, self.settings = corpus, settings
         self.device = choose_device(settings.device)
+        keep_freed_memory()
         options = settings.sampler
         with reproducible(self.device):
             self.emission, lm = build_model(corpus, settings, self.device)
@@ -116,7 +122,9 @@ class Sampler:
             return rates
         phones = len(self.corpus.phones)
         for batch in self._batches(min(_MOST_BATCHES, math.ceil(_PHONES_FOR_ONE_BATCH / phones))):
-            pieces = batch.within(chains.segmentation.tokens)
+            pieces = awake(batch, self.random).within(chains.segmentation.tokens)
+            if not len(pieces):
+                continue
             if self.schedule.sampler == "paper":
                 drawn, rate = draw_tested(chains, lattice, pieces)
                 rates.append(rate)

@@ -4,7 +4,7 @@ import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
 
-from jointseg.kernels.ragged import segment_sum, take
+from jointseg.kernels.ragged import segment_sum, take, true_indices
 from jointseg.kernels.random import Random
 from jointseg.model.interfaces import Predictor
 from jointseg.model.lattice import PhoneLattice
@@ -20,12 +20,16 @@ _EXTRA_CELLS = 4
 _RESTING_SHARE = 0.2
 
 
+def awake(pieces: Pieces, random: Random) -> Pieces:
+    """Those that do not rest this time. There may be none."""
+    return pieces.select(true_indices(random.uniform(len(pieces)) > _RESTING_SHARE))
+
+
 def draw_uncorrected(chains: Chains, lattice: PhoneLattice, pieces: Pieces) -> Segmentation:
     """Every piece draws from the others' present counts, all at once."""
-    present, predictor = chains.segmentation, chains.lm.predictor(pieces)
-    predictor.narrow(present.tokens, chains.random)
-    drawn = _draw(chains, lattice, pieces, predictor)
-    return _adopt(drawn, present, pieces, _is_awake(pieces, chains.random))
+    predictor = chains.lm.predictor(pieces)
+    predictor.narrow(chains.segmentation.tokens, chains.random)
+    return _draw(chains, lattice, pieces, predictor)
 
 
 def _draw(
@@ -39,10 +43,6 @@ def _draw(
     drawn, log_total = chains.resampler(lattice, pieces, predictor, kept).sample(present)
     # The random offers can leave a very short piece with no path at all.
     return _adopt(drawn, present, pieces, log_total.isfinite())
-
-
-def _is_awake(pieces: Pieces, random: Random) -> Bool[Tensor, "pieces"]:
-    return random.uniform(len(pieces)) > _RESTING_SHARE
 
 
 def _adopt(
@@ -67,8 +67,7 @@ def draw_tested(
 
     log_ratio = chains.stage.inverse_temperature * (log_excess(proposed) - log_excess(present))
     accepted = chains.random.uniform(len(pieces)).log() < log_ratio
-    chosen = accepted & _is_awake(pieces, chains.random)
-    return _adopt(proposed, present, pieces, chosen), float(accepted.float().mean())
+    return _adopt(proposed, present, pieces, accepted), float(accepted.float().mean())
 
 
 def update_exactly(chains: Chains, lattice: PhoneLattice, pieces: Pieces) -> float:

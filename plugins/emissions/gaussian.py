@@ -12,7 +12,7 @@ from torch import Tensor
 from jointseg.analysis import Categories
 from jointseg.corpus.data import Corpus
 from jointseg.kernels.gaussian import Gaussians, statistics
-from jointseg.kernels.ragged import LOG_NEGLIGIBLE, inverse_permutation, take, true_indices
+from jointseg.kernels.ragged import exp, inverse_permutation, take, true_indices
 from jointseg.kernels.random import Random
 from jointseg.model.alphabet import Alphabet
 from jointseg.model.interfaces import Emission, Move, Reading, Stage
@@ -163,7 +163,7 @@ class Gaussian(Emission):
         if stage.sampler == "paper":  # beam sampling: above its cut-off, every arc weighs the same
             cutoff = relative.gather(-1, own) + random.uniform(*own.shape).log()
             return self.data.lattice(relative >= cutoff, columns, torch.zeros_like(relative))
-        share = relative.clamp_min_(LOG_NEGLIGIBLE).exp_()
+        share = exp(relative)
         chance = share.mul_(_ARCS_PER_VOWEL / share.sum(-1, keepdim=True)).clamp_max_(1)
         allowed = (random.uniform(*chance.shape) <= chance).scatter_(-1, own, True)
         return self.data.lattice(allowed, columns, log_density.sub_(chance.log_()))

@@ -15,6 +15,7 @@ from jointseg.kernels.ragged import (
     offsets_from,
     segment_count,
     segment_log_softmax,
+    segment_of,
     take,
     true_indices,
 )
@@ -112,7 +113,7 @@ class VowelData:
         choices = segment_count(vowel, len(self.node))
         degree = (self.nodes.depth > 0).long().scatter_(0, self.node, choices)
         first_arc = offsets_from(degree)
-        target, _ = expand_ranges(first_arc[:-1], degree)
+        target = segment_of(first_arc)
         _, arc = expand_ranges(take(first_arc, self.node), choices)
         symbol = take(self._symbol, target)
         symbol.scatter_(0, arc, take(category, column) + self.first_category)

@@ -4,6 +4,8 @@ A bigram is factored as P(w | u) = seen(u, w) + backoff(u) P(w). Each node keeps
 paths that back off there, so only pairs of words that have been seen together need an edge.
 """
 
+from typing import NamedTuple
+
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor
@@ -15,12 +17,19 @@ from jointseg.kernels.ragged import (
     offsets_from,
     segment_count,
     take,
+    true_indices,
 )
 from jointseg.model.held_out import HeldOut
-from jointseg.model.lexicon import Matches
+from jointseg.model.matches import Matches
 from jointseg.model.segmentation import FULL_BOUNDARY
 from jointseg.model.spans import Spans
 from jointseg.model.word_graph import Transcript, WordGraph
+
+
+class WordArcs(NamedTuple):
+    matches: Matches
+    log_sound: Float[Tensor, "matches"]  # all of a weight that is not the language model's
+    log_unigram: Float[Tensor, "matches+pieces"]  # also of each piece's right neighbour
 
 
 def unigram_graph(
@@ -51,15 +60,15 @@ def bigram_graph(
     dish_key: Int[Tensor, "dishes"],
     spans: Spans,
     span_weight: Float[Tensor, "rows nodes"],
-    known: Matches,
-    log_unigram: Float[Tensor, "matches+pieces"],
+    words: WordArcs,
     inverse_temperature: float,
 ) -> WordGraph:
     """The word states are each piece's left neighbour, the matches, and its right neighbour.
 
     All but the right neighbours arrive at a node, and all but the left ones leave from one.
     """
-    batch, pieces = spans.batch, spans.batch.pieces
+    batch, pieces, known = spans.batch, spans.batch.pieces, words.matches
+    log_unigram = words.log_unigram
     nodes, starts, contexts = len(batch), indices_of(pieces.chain), bigram.restaurant.contexts
     known_key = take(dish_key, known.entry)
     arriving_key = torch.cat([pieces.left_key, known_key])
@@ -70,7 +79,7 @@ def bigram_graph(
     context = torch.cat([contexts.find(pieces.left_key), known_context])
     owner = take(batch.owner, arrives_at)
     log_open, log_total = (part.log_() for part in bigram.open_and_total(context, owner))
-    log_sound = torch.cat([known.log_weight, known.log_weight.new_zeros(len(pieces))])
+    log_sound = torch.cat([words.log_sound, words.log_sound.new_zeros(len(pieces))])
 
     first_arrival = offsets_from(segment_count(arrives_at, nodes))
     first, second, cell = find_pairs(
@@ -99,9 +108,9 @@ def bigram_graph(
     node_layer = Layer(0, batch.time_offsets, spans.start, span_weight, backoffs, True)
 
     def transcribe(steps: list[Steps], transcript: Transcript) -> None:
-        words, at_nodes = steps
-        match = torch.cat([words.state, take(pairs.target, words.edge)]) - len(pieces)
-        transcript.add_known_words(known, match[(match >= 0) & (match < len(known))], FULL_BOUNDARY)
+        at_words, at_nodes = steps
+        match = true_indices(at_words.is_visited[len(pieces) : -len(pieces)])
+        transcript.add_known_words(known, match, FULL_BOUNDARY)
         transcript.add_new_words(at_nodes.state, at_nodes.row, FULL_BOUNDARY)
 
     graph = Graph([word_layer, node_layer], starts + (origin - len(pieces)))

@@ -17,16 +17,18 @@ from jointseg.kernels.ragged import (
     true_indices,
 )
 from jointseg.kernels.random import Random
-from jointseg.model.held_out import HeldOut, fold_of
+from jointseg.model.batch import Batch
+from jointseg.model.held_out import NO_FOLD, HeldOut, fold_of
 from jointseg.model.interfaces import Predictor, Spelling
-from jointseg.model.lexicon import Lexicon, Matches
+from jointseg.model.lexicon import Lexicon
+from jointseg.model.matches import Matches
 from jointseg.model.pieces import Pieces
 from jointseg.model.restaurant import Restaurant, log_predictive
 from jointseg.model.segmentation import Tokens
 from jointseg.model.spans import Spans
 from jointseg.model.strings import Strings
 from jointseg.model.word_graph import WordGraph
-from jointseg_plugins.language_models.ngram_graphs import bigram_graph, unigram_graph
+from jointseg_plugins.language_models.ngram_graphs import WordArcs, bigram_graph, unigram_graph
 from jointseg_plugins.language_models.stopping import Stopping
 from jointseg_plugins.language_models.word_slice import WordSlice
 
@@ -47,7 +49,7 @@ class NgramPredictor(Predictor):
     ) -> None:
         """`owned` has the top level's events that are held out, and the piece of each."""
         self._counts, self._spelling, self._holds_out = counts, spelling, owned is not None
-        self._lexicon = Lexicon(counts.dishes)
+        self._lexicon = Lexicon(counts.dishes, spelling.chains)
         event, owner = owned or (counts.dish_key[:0], counts.dish_key[:0])
         leaving = torch.ones_like(event, dtype=torch.float32)
         self._views: list[HeldOut] = []
@@ -57,21 +59,17 @@ class NgramPredictor(Predictor):
             self._views.insert(0, view)
         self._unigram = self._views[0]
         self._slice: WordSlice | None = None
-        spelling.hold_out(take(self._unigram.sole_owner_fold(), counts.word_dish))
+        self._is_private = self._unigram.sole_owner_fold != NO_FOLD
+        spelling.hold_out(take(self._unigram.sole_owner_fold, counts.word_dish))
 
     def narrow(self, present: Tokens, random: Random) -> None:
-        dish = take(
-            self._dish(present.types.keys, take(present.chain, present.types.example)),
-            present.types.index,
-        )
-        self._slice = WordSlice(self._counts.dishes, present, dish, random)
+        dish = self._counts.levels[-1].cells.index[: len(present)]
+        for level in self._counts.levels[-2::-1]:
+            dish = take(level.cells.index, dish)
+        self._slice = WordSlice(self._counts.dishes, self._is_private, present, dish, random)
 
     def _dish(self, key: Tensor, chain: Tensor) -> Int[Tensor, "items"]:
         return self._unigram.restaurant.cells.find(pair_key(chain_key(chain), key))
-
-    def _root(self, chain: Tensor, owner: Tensor) -> tuple[Tensor, Tensor]:
-        root = self._unigram.restaurant.contexts.find(chain_key(chain))
-        return self._unigram.open_and_total(root, owner)
 
     def is_new(self, tokens: Tokens, owner: Int[Tensor, "tokens"]) -> Bool[Tensor, "tokens"]:
         return self._unigram.mass(self._dish(tokens.words.key, tokens.chain), owner) == 0
@@ -79,7 +77,9 @@ class NgramPredictor(Predictor):
     def word_graph(self, spans: Spans, inverse_temperature: float) -> WordGraph:
         batch, counts, closed = spans.batch, self._counts, spans.batch.closed
         pieces, log_base = batch.pieces, self._unigram.restaurant.log_parent
-        open_mass, total = self._root(pieces.chain, batch.owner[: len(pieces)])
+        open_mass, total = self._unigram.root_open_and_total(
+            pieces.chain, batch.owner[: len(pieces)]
+        )
         log_go_on = take(counts.stopping.log_go_on, pieces.chain) if counts.stopping else 0.0
         log_open, log_scale = open_mass.log(), log_go_on - total.log()
 
@@ -90,44 +90,45 @@ class NgramPredictor(Predictor):
         log_new = take(log_open + log_scale + counts.log_word_share, batch.piece)
         if closed is not None:
             log_new.masked_fill_(closed, -torch.inf)
-        weight = self._spelling.span_log_prob(spans, fold_of(batch.owner, self._holds_out)).add_(
-            log_new
-        )
-        torch.add(spans.log_weight, weight, alpha=inverse_temperature, out=weight)
-        known, mass = self._known_words(spans, weight)
+        spelled = self._spelling.span_log_prob(spans, fold_of(batch.owner, self._holds_out))
+        weight = spans.weighted(spelled.add_(log_new), inverse_temperature)
+        matches = self._lexicon.match(spans, closed)
+        self._switch_off_known(spans, weight, matches)
+        known, mass = self._on_offer(matches, batch)
         log_known = log_unigram(known.entry, mass, take(batch.piece, known.end))
+        log_sound = known.log_weight - (self._slice.log_chance(known) if self._slice else 0.0)
 
         if counts.stopping:
             log_stop = take(counts.stopping.log_stop_instead, pieces.chain) * pieces.ends_utterance
-            log_known = known.log_weight + inverse_temperature * log_known
+            log_known = log_sound.add_(log_known, alpha=inverse_temperature)
             return unigram_graph(spans, weight, known, log_known, log_stop)
         right = self._dish(pieces.right_key, pieces.chain)
         right_mass = self._unigram.mass(right, batch.owner[: len(pieces)])
         log_right = log_unigram(right, right_mass, indices_of(right))
-        log_words = torch.cat([log_known, log_right])
+        words = WordArcs(known, log_sound, torch.cat([log_known, log_right]))
         return bigram_graph(
-            self._views[1], counts.dish_key, spans, weight, known, log_words, inverse_temperature
+            self._views[1], counts.dish_key, spans, weight, words, inverse_temperature
         )
 
-    def _known_words(
-        self, spans: Spans, span_weight: Float[Tensor, "rows nodes"]
-    ) -> tuple[Matches, Float[Tensor, "matches"]]:
-        """The words that other pieces have, with their unigram mass. Their spans are switched
-        off, because only the arc has the right context after it."""
-        batch, weights = spans.batch, span_weight.view(-1)
-        row_start = (self._counts.dishes.length - 1) * len(batch)
+    def _switch_off_known(
+        self, spans: Spans, weight: Float[Tensor, "rows nodes"], matches: Matches
+    ) -> None:
+        """A word that other pieces have is no span: only its arc has the right context after it."""
+        batch = spans.batch
+        end, entry = matches.end, matches.entry
+        if not batch.is_transcript:
+            end, entry = self._lexicon.along_guides(spans, batch.closed)
+        span = take((self._counts.dishes.length - 1) * len(batch), entry).add_(end)
+        private = true_indices(take(self._is_private, entry))
+        mass = self._unigram.mass(take(entry, private), take(batch.owner, take(end, private)))
+        span.index_fill_(0, private[mass == 0], 0)  # a start, where there is no span anyway
+        weight.view(-1).index_fill_(0, span, -torch.inf)
 
-        def spans_of(matches: Matches) -> Int[Tensor, "guided"]:
-            span = take(row_start, matches.entry).add_(matches.end)
-            return span[take(matches.is_guided, matches.suffix)] if batch.has_choices else span
-
-        matches = self._lexicon.match(spans, batch.closed)
-        offered = self._slice.offer(matches, batch) if self._slice else matches.by_end()
+    def _on_offer(self, matches: Matches, batch: Batch) -> tuple[Matches, Float[Tensor, "matches"]]:
+        """The words that other pieces have, with their unigram mass."""
+        offered = (self._slice.offer(matches, batch) if self._slice else matches).by_end()
         mass = self._unigram.mass(offered.entry, take(batch.owner, offered.end))
-        own_span = spans_of(offered.select(true_indices(mass == 0)))
-        own_weight = take(weights, own_span)
-        weights.index_fill_(0, spans_of(matches), -torch.inf).scatter_(0, own_span, own_weight)
-        visible = true_indices(mass)
+        visible = true_indices(mass.bool())
         return offered.select(visible), take(mass, visible)
 
     def log_prob(
@@ -172,7 +173,7 @@ class NgramPredictor(Predictor):
         dish = self._dish(key, chain)
         log_base = take(padded(self._unigram.restaurant.log_parent, 0.0), dish)
         log_base.scatter_(0, new, spelled + counts.log_word_share)
-        open_mass, total = self._root(chain, owner)
+        open_mass, total = self._unigram.root_open_and_total(chain, owner)
         mass = self._unigram.mass(dish, owner) + earlier(reaches_unigram, key)
         log_prob = log_predictive(mass, open_mass, total + earlier(reaches_unigram), log_base)
         if counts.stopping:

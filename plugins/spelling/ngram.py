@@ -7,11 +7,10 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from jointseg.kernels.keys import chain_key, pair_key, place_value, symbol_code
+from jointseg.kernels.keys import chain_key, place_value, symbol_code
 from jointseg.kernels.ragged import (
     expand_ranges,
     indices_of,
-    padded,
     segment_max,
     segment_sum,
     shifted,
@@ -24,6 +23,7 @@ from jointseg.model.interfaces import Spelling, Stage
 from jointseg.model.restaurant import Prior, Restaurant, SeatingRule
 from jointseg.model.spans import Spans
 from jointseg.model.strings import Strings
+from jointseg_plugins.spelling.level_reader import LevelReader, Prediction
 from jointseg_plugins.spelling.poisson import NgramAutomaton, PoissonCorrection
 
 _BEGIN, _END = 2**31 - 1, 2**31 - 2  # symbols that no alphabet has
@@ -38,6 +38,7 @@ class _Events:
     word: Int[Tensor, "events"]
     position: Int[Tensor, "events"]
     chain: Int[Tensor, "events"]
+    symbol: Int[Tensor, "events"]
     dish_key: Int[Tensor, "events"]
     context_keys: list[Int[Tensor, "events"]]
     context_length: Int[Tensor, "events"]  # a context stops at the word's beginning
@@ -46,16 +47,22 @@ class _Events:
     def of(words: Strings, order: int) -> "_Events":
         word, position = expand_ranges(torch.zeros_like(words.length), words.length + 1)
         chain = take(words.chain, word)
-        dish_key = _code(_END, chain).scatter_(
-            0, indices_of(words.string) + words.string, words.codes
-        )
+        symbol = torch.full_like(word, _END)
+        symbol.scatter_(0, indices_of(words.string) + words.string, words.symbols)
+        dish_key = symbol_code(symbol, chain)
         latest = torch.where(position == 0, _code(_BEGIN, chain), dish_key.roll(1))
         context_keys = [chain_key(chain)]
         for length in range(1, order):
             shorter = context_keys[-1].roll(1) if length > 1 else context_keys[0]
             context_keys.append(torch.add(latest, shorter, alpha=place_value(1)))
         return _Events(
-            word, position, chain, dish_key, context_keys, (position + 1).clamp_max(order - 1)
+            word,
+            position,
+            chain,
+            symbol,
+            dish_key,
+            context_keys,
+            (position + 1).clamp_max(order - 1),
         )
 
 
@@ -79,10 +86,16 @@ class Ngram(Spelling):
             events.chain,
             events.context_length,
         )
+        self._start, self._next_context = self._context_steps()
         uses_poisson = self.options.poisson and stage.sampler != "exact"
-        self._automaton = self._as_automaton() if uses_poisson else None
+        self._automaton = (
+            NgramAutomaton(self._hierarchy.levels, self._start, self._next_context)
+            if uses_poisson
+            else None
+        )
 
-    def _as_automaton(self) -> NgramAutomaton:
+    def _context_steps(self) -> tuple[Int[Tensor, "chains"], list[Int[Tensor, "cells"]]]:
+        """The context in which words begin, and by level, the one that follows each cell."""
         events, levels, top = self._events, self._hierarchy.levels, self._order - 1
 
         def context_of(event: Int[Tensor, "items"], depth: int) -> Int[Tensor, "items"]:
@@ -96,7 +109,7 @@ class Ngram(Spelling):
         ]
         opening = true_indices(events.position == 0)
         start = context_of(segment_max(opening, take(events.chain, opening), self.chains, 0), 1)
-        return NgramAutomaton(levels, start, next_context)
+        return start, next_context
 
     def seat(self, times: Int[Tensor, "words"], rule: SeatingRule) -> Float[Tensor, "words"]:
         self._times = times
@@ -130,6 +143,7 @@ class Ngram(Spelling):
 
     def hold_out(self, fold: Int[Tensor, "words"]) -> None:
         self._views = self._hierarchy.folded(take(by_fold(self._times, fold), self._events.word))
+        self._readers: list[LevelReader] = []
 
     def log_prob(self, words: Strings, fold: Int[Tensor, "words"]) -> Float[Tensor, "words"]:
         events = _Events.of(words, self._order)
@@ -145,38 +159,44 @@ class Ngram(Spelling):
         self, spans: Spans, fold: Int[Tensor, "nodes"]
     ) -> Float[Tensor, "rows nodes"]:
         """Only a span's first few phones depend on where it starts; the rest are shared."""
+        symbol, previous, fold = spans.symbol.int(), spans.previous, fold.int()
 
-        def refine(
-            level: int, context_key: Tensor, parents: tuple[Tensor, Tensor]
-        ) -> tuple[Tensor, Tensor]:
-            """The probability of the phone that ends at each node, and of stopping there."""
-            view, restaurant = self._views[level], self._views[level].restaurant
-            context = restaurant.contexts.find(context_key)
-            backoff = view.backoff(context, fold)
-            phone_cell = restaurant.cells.find(
-                pair_key(take(context_key, spans.previous), spans.code)
-            )
-            end_key = pair_key(restaurant.contexts.keys, _code(_END, restaurant.context_chain))
-            end_cell = take(padded(restaurant.cells.find(end_key), len(restaurant.cells)), context)
-            return (
-                view.seen(phone_cell, fold).addcmul_(take(backoff, spans.previous), parents[0]),
-                view.seen(end_cell, fold).addcmul_(backoff, parents[1]),
-            )
+        def refine(level: int, context: Tensor, parents: Prediction) -> tuple[Prediction, Tensor]:
+            return self._reader(level).read(context, previous, symbol, fold, parents)
 
-        inner_key = chain_key(spans.batch.chain)
-        initial_key = torch.add(_code(_BEGIN, spans.batch.chain), inner_key, alpha=place_value(1))
+        chain = spans.batch.chain
+        root = self._hierarchy.levels[0].contexts.find(chain_key(indices_of(self._start)))
         base = torch.full_like(fold, self._base, dtype=torch.float32)
-        inner = refine(0, inner_key, (base, base))
-        after: list[tuple[Tensor, Tensor]] = []  # by how many phones of the word came before
+        inner, inner_context = refine(0, take(root.int(), chain), Prediction(base, base))
+        initial_context = take(self._start.int(), chain)
+        after: list[Prediction] = []  # by how many phones of the word came before
         for level in range(1, self._order):
-            after.append(refine(level, initial_key, inner))
-            inner_key, initial_key = spans.extend_keys(inner_key), spans.extend_keys(initial_key)
-            inner = refine(level, inner_key, inner)
+            initial, initial_context = refine(level, initial_context, inner)
+            inner, inner_context = refine(level, inner_context, inner)
+            after.append(initial)
         log_phone, log_end = zip(*((p.log_(), e.log_()) for p, e in [*after, inner]), strict=True)
 
         table = spans.sums(lambda row, nodes: log_phone[min(row, len(after))][nodes])
         for row, nodes in enumerate(spans.reach):
             table[row, nodes] += log_end[min(row + 1, len(after))][nodes]
             if self._correction:
-                table[row, nodes] += self._correction(row + 1, spans.batch.chain[nodes])
+                table[row, nodes] += take(self._correction.of_length(row + 1), chain[nodes])
         return table
+
+    def _reader(self, level: int) -> LevelReader:
+        """Built for a sweep's first chunk, and kept for the others."""
+        if level == len(self._readers):
+            end, levels = len(self.alphabet) + 2, self._hierarchy.levels
+            symbol = self._events.symbol.masked_fill(self._events.symbol == _END, end)
+            above = levels[min(level + 1, len(levels) - 1)]
+            cell_symbol = take(symbol, self._hierarchy.cell_events[level])
+            self._readers.append(
+                LevelReader(
+                    self._views[level],
+                    cell_symbol,
+                    end,
+                    self._next_context[level],
+                    len(above.contexts),
+                )
+            )
+        return self._readers[level]

@@ -101,10 +101,12 @@ class PoissonCorrection:
             (mean_length[:, None] - 1).clamp_min(0.1),
         )
         log_poisson = beyond_first * rate.log() - rate - (beyond_first + 1).lgamma()
-        self._table = (log_poisson - log_ngram).float().view(-1)
+        self._table = (log_poisson - log_ngram).float()
 
     def __call__(
-        self, length: Int[Tensor, "*shape"] | int, chain: Int[Tensor, "*shape"]
-    ) -> Float[Tensor, "*shape"]:
-        first = chain * (_LONGEST + 1)
-        return take(self._table, torch.minimum(first + length, first + _LONGEST))
+        self, length: Int[Tensor, "words"], chain: Int[Tensor, "words"]
+    ) -> Float[Tensor, "words"]:
+        return take(self._table.view(-1), length.clamp_max(_LONGEST) + chain * (_LONGEST + 1))
+
+    def of_length(self, length: int) -> Float[Tensor, "chains"]:
+        return self._table[:, min(length, _LONGEST)].contiguous()

@@ -53,7 +53,8 @@ def test_stable_order_at_sizes_with_and_without_padding(size):
 def test_draws_follow_their_weights():
     weight, runs, random = torch.tensor([0.0, 1.0, 0.0, 3.0, 0.5, 0.0]), 5000, cpu_random()
     weights, offsets = dict(enumerate(weight.tolist())), torch.arange(runs + 1) * len(weight)
-    drawn = ragged.sample_segments(weight.repeat(runs), offsets, random.uniform(runs))
+    run = torch.arange(runs).repeat_interleave(len(weight))
+    drawn = ragged.sample_segments(weight.repeat(runs), run, offsets, random.uniform(runs))
     assert_drawn_from((drawn - offsets[:-1]).tolist(), weights)
     assert_drawn_from(random.categorical(weight.log().expand(runs, -1)).tolist(), weights)
 

@@ -12,7 +12,7 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
 from jointseg.kernels.graph import Edges, Graph, Layer, Steps
-from jointseg.kernels.keys import KeyTable, chain_key
+from jointseg.kernels.keys import KeyTable
 from jointseg.kernels.ragged import (
     indices_of,
     take,
@@ -20,7 +20,8 @@ from jointseg.kernels.ragged import (
 )
 from jointseg.model.edits import Occurrences
 from jointseg.model.held_out import HeldOut, fold_of
-from jointseg.model.lexicon import Lexicon, Matches
+from jointseg.model.lexicon import Lexicon
+from jointseg.model.matches import Matches
 from jointseg.model.segmentation import PHRASE_END
 from jointseg.model.spans import Spans
 from jointseg.model.word_graph import Transcript, WordGraph
@@ -65,15 +66,14 @@ class PhraseGraph:
         self, view: HeldOut
     ) -> tuple[Float[Tensor, "nodes"], Float[Tensor, "nodes"]]:
         batch = self._batch
-        root = view.restaurant.contexts.find(chain_key(batch.pieces.chain))
-        open_mass, total = view.open_and_total(root, batch.owner[: len(root)])
+        chain = batch.pieces.chain
+        open_mass, total = view.root_open_and_total(chain, batch.owner[: len(chain)])
         return take((open_mass / total).log(), batch.piece), take(total.log(), batch.piece)
 
     def build(self) -> WordGraph:
         counts, batch, spans = self._counts, self._batch, self._spans
         fold = fold_of(batch.owner, self._views.holds_out)
-        weight = counts.spelling.span_log_prob(spans, fold)
-        torch.add(spans.log_weight, weight, alpha=self._beta, out=weight)
+        weight = spans.weighted(counts.spelling.span_log_prob(spans, fold), self._beta)
         words = self._views.lexicon.match(spans).by_end()
         layers = [self._word_ends(role, words, weight) for role in counts.roles]
 
@@ -119,7 +119,8 @@ class PhraseGraph:
         counts, batch = self._counts, self._batch
         spelled = self._yields
         yields = KeyTable(spelled.key)  # one string of phones may have several analyses
-        matches = Lexicon(spelled.select(yields.example)).match(self._spans, batch.closed).by_end()
+        lexicon = Lexicon(spelled.select(yields.example), counts.chains)
+        matches = lexicon.match(self._spans, batch.closed).by_end()
         match, self._edge_dish = Occurrences.of_keys(indices_of(counts.example), yields).sites(
             matches.entry
         )

@@ -43,10 +43,10 @@ class PhrasePredictor(Predictor):
             own = true_indices(role_of == role)
             item = take(which, own)
             view = HeldOut(cache.levels[0], take(cell, own), take(owner, item), take(tables, item))
-            fold.scatter_reduce_(0, counts.cell_word[role], view.sole_owner_fold(), "amax")
+            fold.scatter_reduce_(0, counts.cell_word[role], view.sole_owner_fold, "amax")
             self._views[role] = view
         counts.spelling.hold_out(fold)
-        lexicon, holds_out = Lexicon(counts.lexicon), len(dish) > 0
+        lexicon, holds_out = Lexicon(counts.lexicon, counts.chains), len(dish) > 0
         self._all_views = PhraseViews(counts, phrase_view, self._views, lexicon, holds_out)
 
     def is_new(self, tokens: Tokens, owner: Int[Tensor, "tokens"]) -> Bool[Tensor, "tokens"]:
