@@ -16,13 +16,15 @@ from jointseg.kernels.random import Random
 from jointseg.model.edits import Edits, Occurrences
 from jointseg.model.interfaces import LanguageModel
 from jointseg.model.segmentation import Segmentation, Tokens
+from jointseg.sampler.repetition import repetition_toll
 
 _SHIFTS = (-2, -1, 1, 2)
 
 
 def recut(segmentation: Segmentation, lm: LanguageModel, random: Random) -> Segmentation:
     edits = recut_edits(segmentation.tokens, lm.may_join_next(segmentation.tokens))
-    winners = edits.winners(edits.scored(lm.score_edits))
+    toll = repetition_toll(edits, len(lm.spelling.alphabet))
+    winners = edits.winners(edits.scored(lm.score_edits) - toll)
     return winners.apply(segmentation, lm.cut_marks(winners))
 
 

@@ -26,6 +26,7 @@ from jointseg.sampler.devices import (
     working_memory_mb,
 )
 from jointseg.sampler.new_data import analyse_new_data
+from jointseg.sampler.pilot import extended, needs_pilot, pilot_corpus
 from jointseg.sampler.recut import recut
 from jointseg.sampler.schedule import Schedule, plan
 from jointseg.sampler.start import build_model, initial_segmentation
@@ -47,9 +48,8 @@ class Sampler:
         options = settings.sampler
         with reproducible(self.device):
             self.emission, lm = build_model(corpus, settings, self.device)
-            self._phases = plan(settings, self.emission, lm)
-            self.schedule = self._phases[-1][1]
-            self.sweep, self.sweeps = 0, self.schedule.sweeps
+            self._phases = plan(settings, self.emission, lm, needs_pilot(corpus, settings))
+            self.sweep = 0
             self.random = Random(settings.seed, self.device)
             memory_mb = (
                 working_memory_mb(self.device) if options.memory_mb == "auto" else options.memory_mb
@@ -70,6 +70,14 @@ class Sampler:
     def lm(self) -> LanguageModel:
         return self.chains.lm
 
+    @property
+    def schedule(self) -> Schedule:
+        return self._phases[-1][1]
+
+    @property
+    def sweeps(self) -> int:
+        return self.schedule.sweeps
+
     def _phase(self, sweep: int) -> tuple[LanguageModel, Schedule]:
         return [phase for phase in self._phases if phase[1].first_sweep <= sweep][-1]
 
@@ -80,6 +88,8 @@ class Sampler:
             self.chains.stage = schedule.stage(self.sweep)
             if lm is not self.lm:
                 self._hand_over(lm)
+            if schedule.has_pilot and not self.sweep:
+                self._start_from_pilot()
             if self.settings.sampler.moves and schedule.searches(self.sweep):
                 self._search()
             acceptance = self._resample()
@@ -99,6 +109,15 @@ class Sampler:
         self.chains.redraw(
             initial_segmentation(self.corpus, self.settings, nodes, symbol, lm, self.random)
         )
+
+    def _start_from_pilot(self) -> None:
+        chains, corpus = self.chains, self.corpus
+        pilot = Sampler(pilot_corpus(corpus, self.settings.seed), self.settings)
+        while pilot.sweep < pilot.sweeps:
+            pilot.step()
+        alphabet = self.emission.alphabet
+        chains.redraw(extended(pilot.chains, pilot.emission, corpus, alphabet, chains.segmentation))
+        self.emission.update(chains.segmentation, chains.stage, self.random)
 
     def _search(self) -> None:
         chains = self.chains
@@ -228,6 +247,7 @@ class Sampler:
             "log_joints": torch.stack(self._log_joints),
             "acceptance": torch.tensor(self._acceptance, dtype=torch.float64, device="cpu"),
             f"generator/{self.device.type}": self.random.generator.get_state(),
+            **({"has_pilot": torch.tensor(True, device="cpu")} if self.schedule.has_pilot else {}),
             **stored.under("seating", stored.seating_state(self.chains.seating)),
             **stored.under("emission", self.emission.state()),
         }
@@ -239,6 +259,9 @@ class Sampler:
             self.random.generator.set_state(generator)
         with reproducible(self.device):
             state = {name: value.to(self.device, copy=True) for name, value in state.items()}
+            # The run keeps the schedule that it was stored with.
+            lm, _ = self._phases[-1]
+            self._phases = plan(self.settings, self.emission, lm, "has_pilot" in state)
             self._log_joints = list(state["log_joints"])
             self.sweep = len(self._log_joints) - 1
             self._votes, self._acceptance = Votes(state["votes"]), state["acceptance"].tolist()

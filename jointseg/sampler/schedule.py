@@ -11,6 +11,7 @@ from jointseg.settings import Settings
 
 _PAPER_SWEEPS = 1000
 _FORERUNNER_SHARE = 0.375  # of the sweeps; only its burn-in is run
+_SHARE_AFTER_A_PILOT = 0.5
 _BURN_IN_SHARE = {"fast": 0.8, "exact": 0.5, "paper": 0.8}
 _ANNEALED_BY = 0.6
 _SEARCH_FROM, _SEARCH_ROUNDS = 0.1, 20
@@ -24,6 +25,7 @@ class Schedule:
     has_lexicon: bool
     first_inverse_temperature: float
     first_sweep: int = 0  # those before it belong to a forerunner
+    has_pilot: bool = False  # which has already annealed the model and grown it
 
     @property
     def burn_in(self) -> int:
@@ -40,6 +42,8 @@ class Schedule:
         return sweep >= self.burn_in
 
     def stage(self, sweep: int) -> Stage:
+        if self.has_pilot:
+            return Stage()
         # The last sweep of the burn-in leaves the model as sampling needs it.
         progress = min(1.0, (sweep + 1 - self.first_sweep) / max(self._burn_in_length, 1))
         if self.sampler == "paper":
@@ -59,12 +63,15 @@ class Schedule:
 
 
 def plan(
-    settings: Settings, emission: Emission, lm: LanguageModel
+    settings: Settings, emission: Emission, lm: LanguageModel, has_pilot: bool
 ) -> list[tuple[LanguageModel, Schedule]]:
     """The language model with its schedule, after its forerunner if it has one."""
     name, sweeps = settings.sampler.name, settings.sampler.sweeps
     if sweeps == "auto":
         sweeps = _PAPER_SWEEPS if name == "paper" else lm.default_sweeps + emission.extra_sweeps
+        sweeps = math.ceil(sweeps * _SHARE_AFTER_A_PILOT) if has_pilot else sweeps
+    if has_pilot:
+        return [(lm, Schedule(name, sweeps, True, 1.0, has_pilot=True))]
 
     def phase(model: LanguageModel, end: int, first: int) -> tuple[LanguageModel, Schedule]:
         has_lexicon = settings.boundaries != "phones"
