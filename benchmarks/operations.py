@@ -13,9 +13,11 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from benchmarks.jobs import Job
 from benchmarks.phases import read
 from benchmarks.tables import Row
+from jointseg.kernels.pairs import PAIRS_AT_A_TIME
 from jointseg.sampler import Sampler
 
 _SWEEPS = 10  # enough for a schedule with every kind of sweep; counting is slow
+_GPU_MEMORY_MB = 4096  # the default on a card of 16 GB
 _INDEXING = {"index", "index_put", "index_put_", "_index_put_impl_"}
 _UNTAGGED_WAITS = {"_linalg_check_errors"}
 _READS_ON_THE_HOST = (Tensor.tolist, Tensor.numpy)
@@ -74,8 +76,12 @@ def _wait(operator: Any, args: Any, kwargs: dict[str, Any]) -> str | None:
 
 
 def count_operations(job: Job) -> Row:
-    """Of the median sweep without moves, and of the median sweep with them."""
-    sampler = Sampler(*read(replace(job, sweeps=job.sweeps or _SWEEPS)))
+    """Of the median sweep without moves, and of the median sweep with them, in a GPU's chunks."""
+    corpus, settings = read(replace(job, sweeps=job.sweeps or _SWEEPS))
+    PAIRS_AT_A_TIME["cpu"] = PAIRS_AT_A_TIME["cuda"]
+    sampler = Sampler(corpus, settings)
+    if sampler.device.type == "cpu":
+        sampler.chains.workspace.memory_mb = _GPU_MEMORY_MB
     counters: dict[bool, list[OperationCounter]] = {False: [], True: []}
     while sampler.sweep < sampler.sweeps:
         has_moves = sampler.schedule.searches(sampler.sweep)

@@ -18,7 +18,7 @@ from jointseg.sampler import Sampler
 from jointseg.sampler.chains import Chains
 from jointseg.settings import Settings
 
-MOVES, _REST = "moves", "rest"
+MOVES, _PILOT, _REST = "moves", "pilot", "rest"
 
 
 def read(job: Job) -> tuple[Corpus, Settings]:
@@ -40,7 +40,8 @@ def time_sampler(job: Job) -> tuple[Row, Row]:
     phases = _phases(sampler)
     for name, functions in phases.items():
         for owner, function in functions:
-            watch.wrap(owner, function, name, unless_in=MOVES)
+            watch.wrap(owner, function, name, unless_in=(MOVES, _PILOT))
+    watch.wrap(sampler, "_start_from_pilot", _PILOT)
     with watch.section(_REST):
         while sampler.sweep < sampler.sweeps:
             sampler.step()
@@ -54,6 +55,7 @@ def time_sampler(job: Job) -> tuple[Row, Row]:
         "ms a sweep": sweep,
         "without moves": sweep - milliseconds[MOVES],
         "moves s": seconds[MOVES],
+        "pilot s": seconds[_PILOT],
         **token_f(evaluate(corpus, sampler.consensus())),
         "peak MB": own_peak_mb(),
     }

@@ -26,12 +26,12 @@ class Stopwatch:
             self._charge()
             self._open.pop()
 
-    def wrap(self, owner: Any, function: str, name: str, unless_in: str | None = None) -> None:
+    def wrap(self, owner: Any, function: str, name: str, unless_in: tuple[str, ...] = ()) -> None:
         """For the rest of the process, make every call of `owner.function` a section."""
         original = getattr(owner, function)
 
         def timed(*arguments: Any, **keywords: Any) -> Any:
-            with self.section(unless_in if unless_in and unless_in in self._open else name):
+            with self.section(next((each for each in self._open if each in unless_in), name)):
                 return original(*arguments, **keywords)
 
         setattr(owner, function, timed)

@@ -78,23 +78,28 @@ class KeyIndex:
     """
 
     def __init__(self, item_keys: Int[Tensor, "items"]) -> None:
-        self._items, self._tables = len(item_keys), []
+        self._items = len(item_keys)
+        self._tables: list[Int[Tensor, "slots"]] = []
         keys, item = item_keys & _KEY_BITS, indices_of(item_keys)
         slots = 1 << self._items.bit_length()
-        self.found, lost = self._add_table(keys, item, 4 * slots)  # each item's own lookup
-        while len(lost):
+        self.found = self._add_table(keys, keys ^ item, 4 * slots)  # each item's own lookup
+        lost = true_indices(self.found >= self._items)
+        # Two more tables nearly always take the rest, so the work is the same at any size.
+        while len(self._tables) == 1 or len(lost):
             keys, item = _rehashed(take(keys, lost)), take(item, lost)
-            found, lost = self._add_table(keys, item, slots)
+            found, keys = self._add_table(keys, keys ^ item, slots), _rehashed(keys)
+            content = (keys ^ item).masked_fill_(found < self._items, _EMPTY)
+            found.clamp_max_(self._add_table(keys, content, slots))
             self.found.scatter_(0, item, found)
+            lost = true_indices(found >= self._items)
 
     def _add_table(
-        self, keys: Int[Tensor, "items"], item: Int[Tensor, "items"], slots: int
-    ) -> tuple[Int[Tensor, "items"], Int[Tensor, "lost"]]:
+        self, keys: Int[Tensor, "items"], content: Int[Tensor, "items"], slots: int
+    ) -> Int[Tensor, "items"]:
         slot = keys & (slots - 1)
-        table = keys.new_full((slots,), _EMPTY).scatter_reduce_(0, slot, keys ^ item, "amin")
+        table = keys.new_full((slots,), _EMPTY).scatter_reduce_(0, slot, content, "amin")
         self._tables.append(table)
-        found = take(table, slot).bitwise_xor_(keys)
-        return found, true_indices(found >= self._items)
+        return take(table, slot).bitwise_xor_(keys)
 
     def find(self, queries: Int[Tensor, "queries"]) -> Int[Tensor, "queries"]:
         """An item with each query's key, or the number of items if there is none."""

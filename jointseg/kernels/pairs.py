@@ -8,7 +8,7 @@ from jointseg.kernels.keys import KeyTable, pair_key
 from jointseg.kernels.ragged import blocks, expand_ranges, take, true_indices
 
 # In a dense lattice, pairs outnumber arcs a hundredfold. A CPU wants them to fit its cache.
-_PAIRS_AT_A_TIME = {"cpu": 1 << 19, "cuda": 1 << 26}
+PAIRS_AT_A_TIME = {"cpu": 1 << 19, "cuda": 1 << 26}
 
 
 def find_pairs(
@@ -26,7 +26,7 @@ def find_pairs(
     nothing = leaves_from.new_zeros(())
     left, right = pair_key(arriving_key, nothing), pair_key(nothing, leaving_key)
     found = []
-    for block in blocks(count, _PAIRS_AT_A_TIME[count.device.type]):
+    for block in blocks(count, PAIRS_AT_A_TIME[count.device.type]):
         second, first = expand_ranges(start[block], count[block])
         entry = table.find(take(left, first).add_(take(right[block], second)))
         known = true_indices(entry < len(table))

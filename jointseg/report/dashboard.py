@@ -26,7 +26,7 @@ class Dashboard:
         self._events.forget_from(first_sweep)
         self._scores = Throttle(share=0.03)
         self._text = Throttle(share=0.01)
-        self._figures = Throttle(share=0.03, min_seconds=2.0, start_due=False)
+        self._figures = Throttle(share=0.03, min_seconds=15.0, start_due=False)
 
     def close(self) -> None:
         self._events.close()

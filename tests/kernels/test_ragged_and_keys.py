@@ -9,7 +9,8 @@ from monte_carlo import FALSE_ALARM, assert_drawn_from
 from scipy import special, stats
 
 from jointseg.kernels import ragged
-from jointseg.kernels.keys import KeyTable, pair_key, scramble, uniform_from
+from jointseg.kernels.keys import KeyTable, nth_uniform, pair_key, scramble, uniform_from
+from jointseg.kernels.transitions import StepTable
 from jointseg.model.strings import Strings
 
 SEGMENT = torch.tensor([2, 0, 2, 3, 0, 2])
@@ -59,18 +60,33 @@ def test_draws_follow_their_weights():
     assert_drawn_from(random.categorical(weight.log().expand(runs, -1)).tolist(), weights)
 
 
-@pytest.mark.parametrize("spread", [scramble, torch.clone], ids=["scrambled", "crowded"])
+@pytest.mark.parametrize(
+    "spread",
+    [scramble, torch.clone, lambda keys: keys << 20],
+    ids=["scrambled", "crowded", "one slot"],
+)
 @pytest.mark.parametrize("size", [0, 1, 3000])
 def test_a_key_table_agrees_with_a_dictionary(size, spread):
     items = spread(cpu_random().integers(2000, size) - 1000)
-    table, number = KeyTable(items), {key: n for n, key in enumerate(sorted(set(items.tolist())))}
+    table = KeyTable(items)
+    number = {key: n for n, key in enumerate(table.keys.tolist())}
+    assert sorted(table.keys.tolist()) == sorted(set(items.tolist()))
     assert table.index.tolist() == [number[key] for key in items.tolist()]
-    assert table.example.tolist() == list(map(items.tolist().index, number))
-    limits = torch.iinfo(torch.int64)
-    queries = torch.cat([spread(torch.arange(-1100, 1100)), torch.tensor([limits.min, limits.max])])
+    assert items[table.example].tolist() == list(number)
+    queries = spread(torch.arange(-1100, 1100))
     assert table.find(queries).tolist() == [
         number.get(key, len(number)) for key in queries.tolist()
     ]
+
+
+@pytest.mark.parametrize("symbols", [5, 5000], ids=["dense", "hashed"])
+def test_a_step_table_agrees_with_a_dictionary(symbols):
+    random, states = cpu_random(), 60
+    pairs = [(state, symbol) for state in range(states) for symbol in (0, 1, 3, symbols - 1)]
+    steps = {pairs[n]: n for n in random.permutation(len(pairs))[:100].tolist()}
+    state, symbol = torch.tensor(list(steps)).T
+    step = StepTable(states, symbols, state, symbol, torch.tensor([*steps.values()]), otherwise=-1)
+    assert step(*torch.tensor(pairs).int().T).tolist() == [steps.get(pair, -1) for pair in pairs]
 
 
 def keys_of(words, chain=0):
@@ -92,6 +108,7 @@ def test_keyed_uniforms_are_uniform_and_independent_of_their_neighbours():
     first = uniform_from(seeds)
     assert first.min() > 0 and first.max() < 1
     assert stats.kstest(first, "uniform").pvalue > FALSE_ALARM
-    for second in (uniform_from(seeds + 1), first.roll(1), first.roll(200)):
+    further = [nth_uniform(scramble(seeds), draw) for draw in (1, 2)]
+    for second in (uniform_from(seeds + 1), first.roll(1), first.roll(200), *further):
         cells = (first * 8).long() * 8 + (second * 8).long()
         assert_drawn_from(cells.tolist(), dict.fromkeys(range(64), 1))

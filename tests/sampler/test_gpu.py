@@ -3,6 +3,8 @@ import pytest
 import torch
 from harness import assert_same_state, finished, sampler_for, toy
 
+from jointseg.model import resampling
+
 pytestmark = [
     pytest.mark.gpu,
     pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device"),
@@ -34,3 +36,17 @@ def test_the_cpu_agrees_on_a_model_from_the_gpu(emission, lm):
     assert here.word_log_prob.sum() == pytest.approx(there.word_log_prob.sum(), rel=1e-3)
     if emission == "phones":  # elsewhere these are estimates
         np.testing.assert_allclose(here.utterance_log_prob, there.utterance_log_prob, rtol=1e-4)
+
+
+def test_a_run_recovers_from_running_out_of_memory(emission, lm, monkeypatch):
+    roomy, cramped = finished(on("cuda", emission, lm)), on("cuda", emission, lm)
+    cramped.chains.workspace.memory_mb, forward = 16, resampling.Forward
+
+    def wanting_a_petabyte(*arguments):
+        if cramped.chains.workspace.memory_mb > 2:
+            torch.empty(2**50, dtype=torch.uint8, device="cuda")
+        return forward(*arguments)
+
+    monkeypatch.setattr(resampling, "Forward", wanting_a_petabyte)
+    assert_same_state(finished(cramped), roomy)
+    assert cramped.chains.workspace.memory_mb == 2
