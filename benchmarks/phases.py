@@ -41,7 +41,7 @@ def time_sampler(job: Job) -> tuple[Row, Row]:
     for name, functions in phases.items():
         for owner, function in functions:
             watch.wrap(owner, function, name, unless_in=(MOVES, _PILOT))
-    watch.wrap(sampler, "_start_from_pilot", _PILOT)
+    watch.wrap(sampler, "_start_from", _PILOT)
     with watch.section(_REST):
         while sampler.sweep < sampler.sweeps:
             sampler.step()

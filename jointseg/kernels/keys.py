@@ -86,8 +86,9 @@ class KeyIndex:
         lost = true_indices(self.found >= self._items)
         # Two more tables nearly always take the rest, so the work is the same at any size.
         while len(self._tables) == 1 or len(lost):
-            keys, item = _rehashed(take(keys, lost)), take(item, lost)
-            found, keys = self._add_table(keys, keys ^ item, slots), _rehashed(keys)
+            keys, item = _rehashed(take(keys, lost), len(self._tables)), take(item, lost)
+            found = self._add_table(keys, keys ^ item, slots)
+            keys = _rehashed(keys, len(self._tables))
             content = (keys ^ item).masked_fill_(found < self._items, _EMPTY)
             found.clamp_max_(self._add_table(keys, content, slots))
             self.found.scatter_(0, item, found)
@@ -105,14 +106,15 @@ class KeyIndex:
         """An item with each query's key, or the number of items if there is none."""
         keys = queries & _KEY_BITS
         found = _probe(self._tables[0], keys).clamp_max_(self._items)
-        for table in self._tables[1:]:
-            keys = _rehashed(keys)
+        for level, table in enumerate(self._tables[1:], start=1):
+            keys = _rehashed(keys, level)
             found.clamp_max_(_probe(table, keys))
         return found
 
 
-def _rehashed(keys: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
-    return (keys >> 27).bitwise_xor_(keys)
+def _rehashed(keys: Int[Tensor, "items"], level: int) -> Int[Tensor, "items"]:
+    """Each level folds other bits into the slot."""
+    return (keys >> (27 * level % 43 + 1)).bitwise_xor_(keys)
 
 
 def _probe(table: Int[Tensor, "slots"], keys: Int[Tensor, "items"]) -> Int[Tensor, "items"]:

@@ -41,7 +41,7 @@ class Batch:
         time = take(nodes.depth, corpus_node).sub_(
             take(take(nodes.depth, pieces.first_node), piece)
         )
-        time = time.to(torch.int16 if nodes.longest < 2**15 else torch.int32)  # sorts faster
+        time = time.to(torch.int16 if nodes.longest < 30_000 else torch.int32)  # sorts faster
         if lattice.uses_every_node(nodes):
             order = stable_order(time)
         else:

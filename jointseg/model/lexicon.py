@@ -95,8 +95,8 @@ class Lexicon:
 def _one_phone_back(
     values: Int[Tensor, "nodes"], previous: Int[Tensor, "nodes"], late: slice
 ) -> Int[Tensor, "nodes"]:
-    """The value at the previous node. Only that of the late nodes is set."""
-    earlier = torch.empty_like(values)
+    """The value at each late node's previous one. The rest are 0, which only dead paths read."""
+    earlier = torch.zeros_like(values)
     torch.index_select(values, 0, previous[late], out=earlier[late])
     return earlier
 

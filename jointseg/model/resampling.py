@@ -80,7 +80,7 @@ class Resampler:
         samples, totals = [self._cleared(present) for _ in range(count)], []
         for spans, word_graph, forward in self._forward():
             batch, draws = spans.batch, itertools.count(1)
-            seeds = batch.owner if spans.seeds is None else spans.seeds
+            seeds = batch.owner if spans.seeds is None else spans.seeds  # `best` reads only a shape
             after_start = slice(len(batch.pieces), None)
             for sample in samples:
                 uniforms = [

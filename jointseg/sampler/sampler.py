@@ -9,6 +9,7 @@ from torch import Tensor
 
 from jointseg.analysis import Analysis
 from jointseg.corpus.data import Corpus
+from jointseg.errors import JointsegError
 from jointseg.evaluation.convergence import split_r_hat
 from jointseg.kernels.ragged import take
 from jointseg.kernels.random import Random
@@ -26,9 +27,9 @@ from jointseg.sampler.devices import (
     working_memory_mb,
 )
 from jointseg.sampler.new_data import analyse_new_data
-from jointseg.sampler.pilot import extended, needs_pilot, pilot_corpus
+from jointseg.sampler.pilot import extended, pilot_run
 from jointseg.sampler.recut import recut
-from jointseg.sampler.schedule import Schedule, plan
+from jointseg.sampler.schedule import Schedule, default_sweeps, plan
 from jointseg.sampler.start import build_model, initial_segmentation
 from jointseg.sampler.updates import awake, draw_tested, draw_uncorrected, update_exactly
 from jointseg.sampler.votes import Votes
@@ -48,7 +49,8 @@ class Sampler:
         options = settings.sampler
         with reproducible(self.device):
             self.emission, lm = build_model(corpus, settings, self.device)
-            self._phases = plan(settings, self.emission, lm, needs_pilot(corpus, settings))
+            self._pilot = _pilot_for(corpus, settings, default_sweeps(self.emission, lm))
+            self._phases = plan(settings, self.emission, lm, self._pilot is not None)
             self.sweep = 0
             self.random = Random(settings.seed, self.device)
             memory_mb = (
@@ -88,8 +90,8 @@ class Sampler:
             self.chains.stage = schedule.stage(self.sweep)
             if lm is not self.lm:
                 self._hand_over(lm)
-            if schedule.has_pilot and not self.sweep:
-                self._start_from_pilot()
+            if self._pilot and schedule.has_pilot and not self.sweep:
+                self._start_from(self._pilot)
             if self.settings.sampler.moves and schedule.searches(self.sweep):
                 self._search()
             acceptance = self._resample()
@@ -110,9 +112,8 @@ class Sampler:
             initial_segmentation(self.corpus, self.settings, nodes, symbol, lm, self.random)
         )
 
-    def _start_from_pilot(self) -> None:
-        chains, corpus = self.chains, self.corpus
-        pilot = Sampler(pilot_corpus(corpus, self.settings.seed), self.settings)
+    def _start_from(self, pilot: "Sampler") -> None:
+        chains, corpus, self._pilot = self.chains, self.corpus, None
         while pilot.sweep < pilot.sweeps:
             pilot.step()
         alphabet = self.emission.alphabet
@@ -274,3 +275,11 @@ class Sampler:
                 self.chains.segmentation, symbol=state["symbol"].long(), mark=state["mark"]
             )
             self.chains.move_to(present, None)
+
+
+def _pilot_for(corpus: Corpus, settings: Settings, most_sweeps: int) -> Sampler | None:
+    run = pilot_run(corpus, settings, most_sweeps)
+    try:
+        return None if run is None else Sampler(*run)
+    except JointsegError:  # the part may lack what the model needs, such as a sparse feature
+        return None

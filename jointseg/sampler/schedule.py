@@ -62,13 +62,17 @@ class Schedule:
         return has_begun and remaining > 0 and remaining % period == 0
 
 
+def default_sweeps(emission: Emission, lm: LanguageModel) -> int:
+    return lm.default_sweeps + emission.extra_sweeps
+
+
 def plan(
     settings: Settings, emission: Emission, lm: LanguageModel, has_pilot: bool
 ) -> list[tuple[LanguageModel, Schedule]]:
     """The language model with its schedule, after its forerunner if it has one."""
     name, sweeps = settings.sampler.name, settings.sampler.sweeps
     if sweeps == "auto":
-        sweeps = _PAPER_SWEEPS if name == "paper" else lm.default_sweeps + emission.extra_sweeps
+        sweeps = _PAPER_SWEEPS if name == "paper" else default_sweeps(emission, lm)
         sweeps = math.ceil(sweeps * _SHARE_AFTER_A_PILOT) if has_pilot else sweeps
     if has_pilot:
         return [(lm, Schedule(name, sweeps, True, 1.0, has_pilot=True))]

@@ -7,8 +7,10 @@ from functools import cache
 import numpy as np
 import oracles
 import pytest
+import torch
 from harness import (
     UNIGRAM,
+    assert_same_state,
     finished,
     formant_corpus,
     holding,
@@ -108,3 +110,17 @@ def test_applying_a_model_to_two_thousand_phones_gives_their_total_probability()
     assert_sound(applied)
     expected = forward[-1] + math.log((1 - go_on) / go_on)
     assert applied.utterance_log_prob == pytest.approx([expected], rel=2e-5)
+
+
+@pytest.mark.parametrize("lm", ["dirichlet", "npy", "phrase"])
+def test_arcs_that_skip_many_nodes_read_no_unset_memory(lm):
+    """Deterministic mode fills new tensors with huge numbers."""
+    skips = [(0, 5, "i", 0.0), (1, 7, "a", 0.0), (2, 6, "b", 0.0)]
+    lattices = [[*in_a_row("bakibaki"), *skips], in_a_row("bakibaki"), in_a_row("kibabi")] * 15
+    corpus = lattice_corpus(*lattices)
+    plain = finished(sampler_for(corpus, lm, sweeps=4))
+    torch.use_deterministic_algorithms(True)
+    try:
+        assert_same_state(finished(sampler_for(corpus, lm, sweeps=4)), plain)
+    finally:
+        torch.use_deterministic_algorithms(False)

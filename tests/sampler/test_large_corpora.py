@@ -70,11 +70,11 @@ def test_a_stored_run_keeps_its_schedule(request):
 @pytest.mark.usefixtures("small_pilot")
 def test_symbols_that_the_pilot_never_met_stay_themselves():
     lines = [*["bakiba", "kibabi"] * 400, *(f"ba{rare}ki" for rare in "ABCDEFcdefghj")]
-    corpus = text_corpus(*lines)
-    assert len(pilot.pilot_corpus(corpus, seed=0).symbols) < len(corpus.symbols)
-    sampler = sampler_for(corpus, sweeps=2, chains=2)
+    lines.append("kiba" * 600)  # too long for the pilot
+    sampler = sampler_for(text_corpus(*lines), sweeps=2, chains=2)
+    assert len(sampler._pilot.corpus.symbols) < len(sampler.corpus.symbols)
     with torch.inference_mode():
-        sampler._start_from_pilot()
+        sampler._start_from(sampler._pilot)
     for chain in analyses_of(sampler):
         assert [each.replace("|", "") for each in chain] == lines
 
@@ -85,6 +85,16 @@ def test_a_corpus_on_one_line_has_no_pilot():
     corpus = replace(lines, offsets=lines.offsets[[0, -1]], ids=("1",), blank_lines=None)
     assert sampler_for(lines).schedule.has_pilot
     assert not sampler_for(corpus).schedule.has_pilot
+
+
+@pytest.mark.usefixtures("small_pilot")
+def test_a_feature_too_sparse_for_the_pilot_leaves_the_run_without_one():
+    corpus = toy("gaussian", 400)
+    piloted = set(sampler_for(corpus)._pilot.corpus.ids)
+    values = corpus.measurements.values.copy()
+    values[[corpus.id_at(phone) in piloted for phone in corpus.measurements.phone], 1] = np.nan
+    sparse = replace(corpus, measurements=replace(corpus.measurements, values=values))
+    assert not finished(sampler_for(sparse, sweeps=2)).schedule.has_pilot
 
 
 def random_lines(count):
