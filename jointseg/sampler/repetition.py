@@ -23,7 +23,7 @@ _RUNS_COUNTED = 200_000
 _SITES_PER_COPY = 4  # an edit with few sites is not paid for by repetition
 _NATS_PER_WORD = 3.0  # beside its phones
 _NEARLY_ALL = 0.8
-_REFUND = 0.3  # for shrinking the lexicon; all of it would break rare words up
+_MOST_REFUNDS = 2.0  # for shrinking the lexicon; more would break rare words up
 
 
 def repetition_toll(edits: Edits, symbols: int) -> Float[Tensor, "candidates"] | float:
@@ -33,7 +33,7 @@ def repetition_toll(edits: Edits, symbols: int) -> Float[Tensor, "candidates"] |
     sites = segment_count(edits.site_rule, len(edits.cut))
     times = (sites / _SITES_PER_COPY).clamp_(1, most)
     growth = _lexicon_growth(edits, sites, symbols)
-    toll = (times - 1) * growth.maximum(_REFUND * growth)
+    toll = ((times - 1) * growth).maximum(growth.clamp_max(0) * _MOST_REFUNDS)
     return segment_sum(toll, edits.candidate, len(edits.candidate_chain))
 
 
