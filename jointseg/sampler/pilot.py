@@ -1,7 +1,7 @@
 """Starting a large corpus from a run on a random part of it.
 
 The hot first sweeps are the dearest, and on much data they set into a poor mode: large counts leave
-a broken word no way out. A part finds the frequent words as well, at a fraction of the cost.
+a broken word no way out. A part finds the frequent words just as well, at a fraction of the cost.
 """
 
 from dataclasses import replace
@@ -37,9 +37,8 @@ def pilot_run(
         return None
     chosen = np.random.default_rng(settings.seed).random(len(corpus)) < _PILOT_PHONES / phones
     sweeps = most_sweeps if options.sweeps == "auto" else min(options.sweeps, most_sweeps)
-    return corpus.select(chosen & is_short), replace(
-        settings, sampler=replace(options, sweeps=sweeps)
-    )
+    part = corpus.select(chosen & is_short)
+    return part, replace(settings, sampler=replace(options, sweeps=sweeps))
 
 
 def extended(
