@@ -41,8 +41,9 @@ class CorpusOptions:
     # Lattices
     symbols: str | None = None
     reference: str | None = None
-    acoustic_scale: Annotated[float, Ge(0)] = 0.5
-    graph_scale: Annotated[float, Ge(0)] = 1.0
+    # With neither scale set, those in an SLF header count. One that is unset is else 0.5 or 1.
+    acoustic_scale: Annotated[float, Ge(0)] | None = None
+    graph_scale: Annotated[float, Ge(0)] | None = None
     beam: Annotated[float, Gt(0)] | None = None
     noise: Annotated[float, Ge(0), Lt(1)] | None = None  # simulate lattices with this error rate
 

@@ -4,46 +4,26 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Int
 
 from jointseg.corpus.data import Lattices, offsets_of
-from jointseg.corpus.lattices.graph import cheapest_costs, cheapest_paths, node_depths
-from jointseg.corpus.lattices.raw import END, Arcs, Origin, RawLattice
-from jointseg.corpus.lattices.silence import Scales, remove_silence
+from jointseg.corpus.lattices.graph import cheapest_paths
+from jointseg.corpus.lattices.nodes import Nodes, number_nodes
+from jointseg.corpus.lattices.raw import Arcs, RawLattice
+from jointseg.corpus.lattices.silence import remove_silence
 
 _BATCH_ARCS = 200_000  # removing silence multiplies arcs, and this bounds its memory
-_ROUNDING = 2.0**-24  # keeps the best path, whatever the order of summation
+_ROUNDING = 2.0**-24  # keeps paths that tie, whatever the order of summation
 
 
 def clean_lattices(
-    lattices: Iterable[RawLattice], scales: Scales, beam: float
+    lattices: Iterable[RawLattice], beam: float
 ) -> tuple[Lattices, Bool[np.ndarray, "raw_lattices"]]:
     """The lattices without silence or paths outside the beam, and which ones had a phone left."""
-    parts = [_prune(*_number_nodes(batch), scales, beam) for batch in _batches(lattices)]
+    parts = [_prune(*number_nodes(batch), beam) for batch in _batches(lattices)]
     node_counts = np.concatenate([part.node_counts for part in parts])
     spoken = node_counts > 0
     return _concatenate(parts, offsets_of(node_counts[spoken])), spoken
-
-
-@dataclass(frozen=True, eq=False)
-class _Nodes:
-    """A batch's nodes, numbered by lattice and then by depth."""
-
-    origins: list[Origin]
-    lattice: Int[np.ndarray, "nodes"]
-    depth: Int[np.ndarray, "nodes"]
-    starts: Int[np.ndarray, "lattices"]
-    ends: Int[np.ndarray, "lattices"]
-
-    def cost_from_start(
-        self, arcs: Arcs, cost: Float[np.ndarray, "arcs"]
-    ) -> Float[np.ndarray, "nodes"]:
-        return cheapest_costs(self.starts, arcs["source"], arcs["target"], cost, self.depth)
-
-    def cost_to_end(
-        self, arcs: Arcs, cost: Float[np.ndarray, "arcs"]
-    ) -> Float[np.ndarray, "nodes"]:
-        return cheapest_costs(self.ends, arcs["target"], arcs["source"], cost, -self.depth)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,45 +45,10 @@ def _batches(lattices: Iterable[RawLattice]) -> Iterator[list[RawLattice]]:
         yield batch
 
 
-def _number_nodes(batch: list[RawLattice]) -> tuple[_Nodes, Arcs]:
-    origins = [lattice.origin for lattice in batch]
-    arcs = np.concatenate([lattice.arcs for lattice in batch])
-    owners = np.arange(len(batch))
-    arc_owner = np.repeat(owners, [len(lattice.arcs) for lattice in batch])
-
-    # A node is a pair of a lattice and one of its states.
-    owner = np.concatenate([arc_owner, arc_owner, owners, owners])
-    starts = [lattice.start for lattice in batch]
-    state = np.concatenate([arcs["source"], arcs["target"], starts, np.full(len(batch), END)])
-    pair = owner * (np.ptp(state) + 1) + state
-    _, first, node = np.unique(pair, return_index=True, return_inverse=True)
-    lattice = owner[first]
-    sections = np.cumsum([len(arcs), len(arcs), len(batch)])
-
-    source, target, _, _ = np.split(node, sections)
-    depth = node_depths(source, target, len(lattice))
-    if (depth < 0).any():
-        raise origins[lattice[depth.argmin()]].error(
-            "has a cycle. Give the recogniser's output lattices, not its grammar or decoding graph."
-        )
-    order = np.lexsort((depth, lattice))
-    arcs["source"], arcs["target"], start_nodes, end_nodes = np.split(
-        order.argsort()[node], sections
-    )
-
-    broken = np.flatnonzero(~(np.minimum(arcs["acoustic"], arcs["graph"]) > -np.inf))
-    if len(broken):
-        raise origins[arc_owner[broken[0]]].error(
-            "has a cost that is NaN or minus infinity. Decode that utterance again, or remove it."
-        )
-    possible = np.isfinite(arcs["acoustic"] + arcs["graph"])
-    return _Nodes(origins, lattice, depth[order], start_nodes, end_nodes), arcs.compress(possible)
-
-
-def _prune(nodes: _Nodes, raw_arcs: Arcs, scales: Scales, beam: float) -> _Part:
+def _prune(nodes: Nodes, raw_arcs: Arcs, beam: float) -> _Part:
     # Silence goes first, so that a silent best path cannot push every phone out of the beam.
-    arcs = remove_silence(raw_arcs, nodes.starts, len(nodes.depth), scales)
-    source, target, cost = arcs["source"], arcs["target"], scales.cost(arcs)
+    arcs = remove_silence(raw_arcs, nodes)
+    source, target, cost = arcs["source"], arcs["target"], nodes.cost(arcs)
     before, after = nodes.cost_from_start(arcs, cost), nodes.cost_to_end(arcs, cost)
     spoken = np.isfinite(after[nodes.starts])
     if not spoken.all():
@@ -114,9 +59,13 @@ def _prune(nodes: _Nodes, raw_arcs: Arcs, scales: Scales, beam: float) -> _Part:
     kept = np.isfinite(through) & (through <= best + beam + _ROUNDING)
     on_best_path = np.zeros(len(arcs), dtype=bool)
     on_best_path[cheapest_paths(nodes.starts[spoken], source, target, cost, after)] = True
+    if beam < np.inf:  # with huge costs, rounding can keep a part of a path
+        barrier = np.where(kept | on_best_path, 0, np.inf)
+        before, after = nodes.cost_from_start(arcs, barrier), nodes.cost_to_end(arcs, barrier)
+        kept = np.isfinite(before[source] + barrier + after[target])
 
     arcs = arcs.compress(kept)
-    used = np.zeros(len(nodes.depth), dtype=bool)
+    used = np.zeros(len(nodes), dtype=bool)
     used[arcs["source"]] = used[arcs["target"]] = True
     number = np.cumsum(used) - 1
     arcs["source"], arcs["target"] = number[arcs["source"]], number[arcs["target"]]
@@ -124,7 +73,7 @@ def _prune(nodes: _Nodes, raw_arcs: Arcs, scales: Scales, beam: float) -> _Part:
     return _Part(node_counts, arcs, on_best_path[kept])
 
 
-def _check_paths_exist(nodes: _Nodes, raw_arcs: Arcs) -> None:
+def _check_paths_exist(nodes: Nodes, raw_arcs: Arcs) -> None:
     cut_off = np.isinf(nodes.cost_from_start(raw_arcs, np.zeros(len(raw_arcs)))[nodes.ends])
     if cut_off.any():
         raise nodes.origins[cut_off.argmax()].error(

@@ -4,43 +4,44 @@ import gzip
 import re
 import zlib
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from jointseg.corpus.files import check_size, clean, existing
 from jointseg.corpus.lattices.fst import read_kaldi, read_openfst
-from jointseg.corpus.lattices.labels import Labels
 from jointseg.corpus.lattices.raw import RawLattice
 from jointseg.corpus.lattices.slf import read_slf
+from jointseg.corpus.lattices.source import Source
 from jointseg.corpus.options import CorpusOptions
 from jointseg.errors import JointsegError
 
 
-def lattice_files(options: CorpusOptions) -> list[Path]:
-    """One file, or a folder's files at any depth, in the order of their names."""
+def lattice_files(options: CorpusOptions) -> dict[str, Path]:
+    """One file, or a folder's files at any depth, in order, by their names within the folder."""
     root = existing(str(options.path))
     if not root.is_dir():
-        return [root]
+        return {root.name: root}
     others = {existing(path).resolve() for path in (options.symbols, options.reference) if path}
-    files = [
-        file
+    files = {
+        file.relative_to(root).as_posix(): file
         for file in sorted(root.rglob("*"))
         if file.is_file()
         and not any(part.startswith(".") for part in file.relative_to(root).parts)
         and file.suffix.lower() not in (".syms", ".md", ".wav")
         and file.resolve() not in others
-    ]
+    }
     if not files:
         raise JointsegError(f"The folder {root} holds no lattices. Check corpus.path.")
     return files
 
 
-def read_file(path: Path, labels: Labels) -> Iterator[RawLattice]:
+def read_file(source: Source) -> Iterator[RawLattice]:
+    path = source.path
     check_size(path)
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8") as file:
-            yield from _read_lines(map(clean, file), path, labels)
+            yield from _read_lines(map(clean, file), source)
     except UnicodeDecodeError:
         raise _not_text(path) from None
     except (EOFError, zlib.error):
@@ -49,21 +50,24 @@ def read_file(path: Path, labels: Labels) -> Iterator[RawLattice]:
         raise JointsegError(f"Cannot read {path}: {error.strerror or error}.") from None
 
 
-def _read_lines(lines: Iterator[str], path: Path, labels: Labels) -> Iterator[RawLattice]:
+def _read_lines(lines: Iterator[str], source: Source) -> Iterator[RawLattice]:
     opening = []
     for line in lines:
         opening.append(line)
         if line.strip():
             break
     else:
-        raise JointsegError(f"{path} is empty. Decode that utterance again, or remove the file.")
+        return iter([RawLattice.empty(source.origin())])  # as fstprint writes an empty FST
     if "\0" in line:
-        raise _not_text(path)
+        raise _not_text(source.path)
+    following = list(islice(lines, 1))
     if re.match(r"\s*(#|[A-Za-z]+=)", line):
         reader = read_slf
+    elif len(line.split()) > 1 or (line.strip().isdecimal() and not following):  # a lone state
+        reader = read_openfst
     else:
-        reader = read_kaldi if len(line.split()) == 1 else read_openfst
-    return reader(chain(opening, lines), path, labels)
+        reader = read_kaldi
+    return reader(chain(opening, following, lines), source)
 
 
 def _not_text(path: Path) -> JointsegError:

@@ -9,16 +9,24 @@ The first line leaves the start state. A Kaldi weight is `graph,acoustic[,alignm
 
 from collections.abc import Iterable, Iterator
 from math import nan
-from pathlib import Path
 
 import numpy as np
 
-from jointseg.corpus.lattices.labels import Labels, UnknownLabelError
-from jointseg.corpus.lattices.raw import ARC, END, SILENT, ArcRow, Origin, RawLattice, key_of
+from jointseg.corpus.lattices.raw import (
+    ARC,
+    END,
+    SILENT,
+    ArcRow,
+    Origin,
+    RawLattice,
+    Scales,
+    state_number,
+)
+from jointseg.corpus.lattices.source import Source
 from jointseg.errors import JointsegError
 
 
-def read_kaldi(lines: Iterable[str], path: Path, labels: Labels) -> Iterator[RawLattice]:
+def read_kaldi(lines: Iterable[str], source: Source) -> Iterator[RawLattice]:
     """Each lattice is a line with its key, then its own lines, then a blank line."""
     numbered = enumerate(lines, 1)
     for key_line, line in numbered:
@@ -26,40 +34,46 @@ def read_kaldi(lines: Iterable[str], path: Path, labels: Labels) -> Iterator[Raw
             continue
         if len(fields) > 1:
             raise JointsegError(
-                f"{path}, line {key_line}: expected a lattice's key alone, but found "
+                f"{source.path}, line {key_line}: expected a lattice's key alone, but found "
                 f"'{line.strip()[:60]}'. A blank line may come only between lattices."
             )
-        origin, rows, closed = Origin(fields[0], path), [], False
+        origin, rows, closed = source.origin_of_key(fields[0]), [], False
+        if not line.endswith("\n"):
+            raise origin.error(
+                "has no complete path: the file ends at its key. If it is truncated, copy it "
+                "again. Lattices must be HTK SLF, Kaldi text or OpenFST text."
+            )
         for _, line in numbered:
             if closed := not (row := line.split()):
                 break
             rows.append(row)
-        lattice = _parse(rows, origin, key_line + 1, labels, in_archive=True)
+        lattice = _parse(rows, origin, key_line + 1, source, in_archive=True)
         if not closed:
             _check_complete(lattice, "the blank line that closes a lattice")
         yield lattice
 
 
-def read_openfst(lines: Iterable[str], path: Path, labels: Labels) -> Iterator[RawLattice]:
+def read_openfst(lines: Iterable[str], source: Source) -> Iterator[RawLattice]:
     text = list(lines)
     rows = [line.split() for line in text]
-    lattice = _parse(rows, Origin(key_of(path.name), path), 1, labels, in_archive=False)
+    lattice = _parse(rows, source.origin(), 1, source, in_archive=False)
     if not text[-1].endswith("\n"):
         _check_complete(lattice, "a line end")
     yield lattice
 
 
 def _parse(
-    rows: list[list[str]], origin: Origin, first_line: int, labels: Labels, in_archive: bool
+    rows: list[list[str]], origin: Origin, first_line: int, source: Source, in_archive: bool
 ) -> RawLattice:
     label_column = 2 if _is_acceptor(rows, origin, in_archive) else 3
     arcs: list[ArcRow] = []
+    index = source.labels.index
     for line, row in enumerate(rows, first_line):
         if not row:
             continue
         try:
             if len(row) > 2:
-                target, phone = int(row[1]), labels[row[label_column]]
+                target, phone = state_number(row[1]), index(row[label_column], origin, line)
                 weights = row[label_column + 1 :]
             else:
                 target, phone, weights = END, SILENT, row[1:]
@@ -71,11 +85,10 @@ def _parse(
                     raise ValueError
             else:
                 graph, acoustic = "0", weights[0]
-            if len(weights) > 1 or not row[0].isdecimal():
+            if len(weights) > 1:
                 raise ValueError
-            arcs.append((int(row[0]), target, phone, float(acoustic), float(graph), nan, nan))
-        except UnknownLabelError as error:
-            raise origin.error(str(error), line) from None
+            state = state_number(row[0])
+            arcs.append((state, target, phone, float(acoustic), float(graph), nan, nan))
         except (ValueError, IndexError):
             raise origin.error(
                 f"has a line that is neither an arc nor a final state: '{' '.join(row)[:60]}'. "
@@ -83,7 +96,9 @@ def _parse(
                 "or OpenFST text, with decimal points, and a Kaldi lattice needs its key line.",
                 line,
             ) from None
-    return RawLattice(origin, arcs[0][0] if arcs else 0, np.array(arcs, dtype=ARC))
+    if all(arc[1] == END for arc in arcs):
+        return RawLattice.empty(origin)
+    return RawLattice(origin, arcs[0][0], np.array(arcs, dtype=ARC), source.scales or Scales())
 
 
 def _is_acceptor(rows: list[list[str]], origin: Origin, in_archive: bool) -> bool:

@@ -10,16 +10,22 @@ class ArcsBySource:
     def __init__(self, source: Nodes, node_count: int) -> None:
         self._order = np.argsort(source, kind="stable")
         self._count = np.bincount(source, minlength=node_count)
-        self._stop = np.cumsum(self._count)
+        self._first = np.cumsum(self._count) - self._count
 
     def leaving(
         self, nodes: Int[np.ndarray, "nodes"]
     ) -> tuple[Int[np.ndarray, "found"], Int[np.ndarray, "found"]]:
         """Every arc that leaves one of the nodes, as (position in `nodes`, arc)."""
-        count = self._count[nodes]
-        position = np.repeat(np.arange(len(nodes)), count)
-        shift = self._stop[nodes] - np.cumsum(count)
-        return position, self._order[np.arange(len(position)) + shift[position]]
+        position, place = expand_ranges(self._first[nodes], self._count[nodes])
+        return position, self._order[place]
+
+
+def expand_ranges(
+    first: Int[np.ndarray, "ranges"], count: Int[np.ndarray, "ranges"]
+) -> tuple[Int[np.ndarray, "items"], Int[np.ndarray, "items"]]:
+    """Every number in the ranges, as (which range, number)."""
+    which = np.repeat(np.arange(len(first)), count)
+    return which, np.arange(len(which)) + (first + count - np.cumsum(count))[which]
 
 
 def node_depths(source: Nodes, target: Nodes, node_count: int) -> Int[np.ndarray, "nodes"]:

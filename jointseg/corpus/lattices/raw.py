@@ -1,13 +1,14 @@
 """A lattice as its file gives it: with silences and dead ends, and its states in any order."""
 
-import re
 from dataclasses import dataclass
+from functools import lru_cache
+from math import nan
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Shaped
 
-from jointseg.corpus.files import clean
 from jointseg.errors import JointsegError
 
 SILENT = -1  # the phone of an epsilon, a silence or a sentence mark
@@ -27,24 +28,33 @@ ARC = np.dtype(
 Arcs = Shaped[np.ndarray, "arcs"]  # of dtype ARC
 ArcRow = tuple[int, int, int, float, float, float, float]
 
-_SUFFIXES = re.compile(r"(?<=.)(\.(gz|txt|fst|slf|lat|htk|wav|mfc|mfcc|plp))+$", re.IGNORECASE)
+_STATE_DIGITS = 12  # so that a state and its lattice's number fit in one integer
 
 
-def key_of(file_name: str) -> str:
-    """The key of a lattice that is named after a file. A key is one word."""
-    return "_".join(_SUFFIXES.sub("", clean(file_name)).split())
+@lru_cache(maxsize=1 << 16)
+def state_number(field: str) -> int:
+    if not field.isdecimal() or len(field) > _STATE_DIGITS:
+        raise ValueError(f"'{field[:20]}' is not a node's number")
+    return int(field)
+
+
+class Scales(NamedTuple):
+    """The weighting under which one path is better than another."""
+
+    acoustic: float = 0.5
+    graph: float = 1.0
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Which lattice this is, for messages."""
+    """Which lattice this is."""
 
-    key: str
+    name: tuple[str, ...]  # the folders that it lies in, then its own key
     path: Path
 
     def error(self, problem: str, line: int | None = None) -> JointsegError:
         place = f"{self.path}" if line is None else f"{self.path}, line {line}"
-        return JointsegError(f"Lattice {self.key} ({place}) {problem}")
+        return JointsegError(f"Lattice {self.name[-1]} ({place}) {problem}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,3 +62,10 @@ class RawLattice:
     origin: Origin
     start: int
     arcs: Arcs
+    scales: Scales
+
+    @staticmethod
+    def empty(origin: Origin) -> "RawLattice":
+        """A decode that gave nothing is one silent path."""
+        arcs = np.array([(0, END, SILENT, 0, 0, nan, nan)], dtype=ARC)
+        return RawLattice(origin, 0, arcs, Scales())

@@ -9,9 +9,14 @@ from jointseg.corpus.transcripts import SYLLABLE_MARK, WORD_MARKS, parse_phones
 from jointseg.errors import JointsegError
 
 
-def read_reference(path: str, corpus: Corpus, keep_stress: bool) -> Corpus:
+def read_reference(
+    path: str, corpus: Corpus, keep_stress: bool, other_keys: dict[str, str]
+) -> Corpus:
     """The gold for each of the corpus's lattices, in their order."""
     transcripts = _transcripts_by_key(path)
+    for other, key in other_keys.items():
+        if other in transcripts:
+            transcripts.setdefault(key, transcripts[other])
     lines = [SILENCE.sub("", transcripts.get(key, "")) for key in corpus.ids]
     for key, line in zip(corpus.ids, lines, strict=True):
         if set(line.split()) <= {*WORD_MARKS, SYLLABLE_MARK}:

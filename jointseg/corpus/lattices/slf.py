@@ -4,18 +4,17 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 import numpy as np
 
 from jointseg.corpus.files import clean
-from jointseg.corpus.lattices.labels import Labels, UnknownLabelError
-from jointseg.corpus.lattices.raw import ARC, END, SILENT, ArcRow, Origin, RawLattice, key_of
+from jointseg.corpus.lattices.raw import ARC, END, SILENT, ArcRow, RawLattice, Scales, state_number
+from jointseg.corpus.lattices.slf_scores import Fields, Scoring, posterior_costs
+from jointseg.corpus.lattices.source import Source
 from jointseg.errors import JointsegError
 
-Fields = dict[str, str]
-
-_FIELD = re.compile(r'([^\s=]+)=("(?:[^"\\]|\\.)*"|\S*)')
+_FIELD = re.compile(r'(?<![^\s=])([^\s=]+)=("(?:[^"\\]|\\.)*"|\S*)')
 _ESCAPE = re.compile(rb"\\(?:([0-3][0-7]{2})|(.))")
 _SHORT_NAMES = {
     "UTTERANCE": "U",
@@ -41,8 +40,21 @@ class _Entry:
     nodes: dict[int, Fields] = field(default_factory=dict)
     links: dict[int, Fields] = field(default_factory=dict)
 
+    def ends_before(self, header: Fields) -> bool:
+        """Whether a header line is the next lattice's. An empty lattice ends with its counts."""
+        is_empty = self.header.get("L") == "0" and "N" in self.header
+        return bool(self.links or (is_empty and header.keys() & {"VERSION", "V", "U", "N"}))
 
-def read_slf(lines: Iterable[str], path: Path, labels: Labels) -> Iterator[RawLattice]:
+
+class _Node(NamedTuple):
+    fields: Fields
+    label: str | None = None
+    phone: int = SILENT
+    time: float = math.nan
+    acoustic: float = 0.0
+
+
+def read_slf(lines: Iterable[str], source: Source) -> Iterator[RawLattice]:
     entry, from_sphinx = _Entry(), False
     for number, line in enumerate(lines, 1):
         if line.lstrip().startswith("#"):
@@ -54,11 +66,11 @@ def read_slf(lines: Iterable[str], path: Path, labels: Labels) -> Iterator[RawLa
         elif "I" in fields:
             entry.nodes[number] = fields
         elif fields:
-            if entry.links:  # the next lattice's header
-                yield _Converter(entry, path, labels, from_sphinx).lattice()
+            if entry.ends_before(fields):
+                yield _Converter(entry, source, from_sphinx).lattice()
                 entry = _Entry()
             entry.header |= fields
-    yield _Converter(entry, path, labels, from_sphinx).lattice()
+    yield _Converter(entry, source, from_sphinx).lattice()
 
 
 class _Converter:
@@ -67,25 +79,33 @@ class _Converter:
     In HTK a node is where its label ends. PocketSphinx writes the node where its label begins.
     """
 
-    def __init__(self, entry: _Entry, path: Path, labels: Labels, from_sphinx: bool) -> None:
-        self.entry, self.labels, self.from_sphinx = entry, labels, from_sphinx
-        name = PurePosixPath(entry.header.get("U", "").strip('"')).name or path.name
-        self.origin = Origin(key_of(name), path)
-        self.nodes: dict[int, tuple[int, float, float]] = {}  # phone, time, acoustic cost
+    def __init__(self, entry: _Entry, source: Source, from_sphinx: bool) -> None:
+        self.entry, self.source, self.from_sphinx = entry, source, from_sphinx
+        self.origin = source.origin(entry.header.get("U", "").strip('"'))
+        self.nodes: dict[int, _Node] = {}
 
     def lattice(self) -> RawLattice:
-        line = None
+        line, entry = None, self.entry
         try:
             self._read_header()
-            for line in self.entry.nodes:
-                self._add_node(self.entry.nodes[line])
-            arcs = []
-            for line in self.entry.links:
-                arcs.append(self._link(self.entry.links[line]))
+            for line in entry.nodes:
+                self._add_node(entry.nodes[line], line)
+            if not entry.links and len(self.nodes) != 1:
+                return RawLattice.empty(self.origin)
+            links = []
+            for line in entry.links:
+                links.append(self._link(entry.links[line], line))
             line = None
-            arcs += self._outer_arcs(arcs)
-        except UnknownLabelError as error:
-            raise self.origin.error(str(error), line) from None
+            arcs = np.array(links + self._outer_arcs(links), dtype=ARC)
+            scales = self.scoring.scales
+            if self._has_only_posteriors():
+                posteriors = []
+                for line, link in zip(entry.links, links, strict=True):
+                    posteriors.append(self._posterior(entry.links[line], link))
+                line = None
+                arcs["acoustic"] = arcs["graph"] = 0  # a posterior includes any penalty
+                arcs["acoustic"][: len(links)] = posterior_costs(arcs[: len(links)], posteriors)
+                scales = Scales(acoustic=1.0)
         except JointsegError:
             raise
         except (KeyError, ValueError) as error:
@@ -94,7 +114,7 @@ class _Converter:
                 "again.",
                 line,
             ) from None
-        return RawLattice(self.origin, _BEFORE_START, np.array(arcs, dtype=ARC))
+        return RawLattice(self.origin, _BEFORE_START, arcs, self.source.scales or scales)
 
     def _read_header(self) -> None:
         header, nodes, links = self.entry.header, len(self.entry.nodes), len(self.entry.links)
@@ -112,47 +132,66 @@ class _Converter:
                 f"has {nodes} nodes and {links} links, but its header says N={header['N']} "
                 f"L={header['L']}. If the file is truncated, copy it again."
             )
-        base = float(header.get("base", 1))
-        self.log_base = None if base == 0 else math.log(base) or 1.0  # 1 is HTK's code for e
+        self.scoring = Scoring(header, follow_header=self.source.scales is None)
         self.time_scale = float(header.get("tscale", 1))
 
-    def _add_node(self, fields: Fields) -> None:
+    def _add_node(self, fields: Fields, line: int) -> None:
+        if (number := state_number(fields["I"])) in self.nodes:
+            raise ValueError(f"node {number} is there twice")
         time = float(fields.get("t", "nan")) * self.time_scale
-        self.nodes[int(fields["I"])] = self._phone(fields), time, self._cost(fields.get("a"))
+        self.nodes[number] = _Node(
+            fields,
+            *self._label(fields, line),
+            time if math.isfinite(time) else math.nan,
+            self.scoring.acoustic_cost(fields),
+        )
 
-    def _node(self, number: int) -> tuple[int, float, float]:
+    def _node(self, number: int) -> _Node:
         if not self.nodes:  # node lines are optional
-            return SILENT, math.nan, 0.0
+            return _Node({})
         if number not in self.nodes:
             raise ValueError(f"there is no node {number}")
         return self.nodes[number]
 
-    def _link(self, fields: Fields) -> ArcRow:
-        source, target = int(fields["S"]), int(fields["E"])
+    def _link(self, fields: Fields, line: int) -> ArcRow:
+        source, target = state_number(fields["S"]), state_number(fields["E"])
         left, right = self._node(source), self._node(target)
-        phone, _, acoustic = left if self.from_sphinx else right
+        _, label, phone, _, acoustic = left if self.from_sphinx else right
         if "W" in fields:
-            phone = self._phone(fields)
-        acoustic += self._cost(fields.get("a"))
-        graph = self._cost(fields.get("l", fields.get("n"))) + self._cost(fields.get("r"))
-        return source, target, phone, acoustic, graph, left[1], right[1]
+            label, phone = self._label(fields, line)
+        acoustic += self.scoring.acoustic_cost(fields)
+        graph = self.scoring.graph_cost(fields, label)
+        return source, target, phone, acoustic, graph, left.time, right.time
+
+    def _has_only_posteriors(self) -> bool:
+        lines = [*self.entry.links.values(), *self.entry.nodes.values()]
+        return not any(map(self.scoring.has_score, lines)) and any("p" in line for line in lines)
+
+    def _posterior(self, fields: Fields, link: ArcRow) -> float:
+        """The link's own, or else that of the node that it enters. NaN if there is none."""
+        written = fields.get("p", self._node(link[1]).fields.get("p"))
+        if written is None:
+            return math.nan
+        if not 0 <= float(written) < math.inf:
+            raise ValueError(f"p={written} is not a probability")
+        return float(written)
 
     def _outer_arcs(self, links: list[ArcRow]) -> list[ArcRow]:
         """Arcs into the start and out of the end. One has the label that no link carries."""
         sources, targets = {link[0] for link in links}, {link[1] for link in links}
-        start = self._terminal("start", sources - targets, min)
-        end = self._terminal("end", targets - sources, max)
-        phone, time, acoustic = self._node(end if self.from_sphinx else start)
+        start = self._terminal("start", sources - targets if links else set(self.nodes), min)
+        end = self._terminal("end", targets - sources if links else set(self.nodes), max)
+        _, _, phone, time, acoustic = self._node(end if self.from_sphinx else start)
         labelled, silent = (phone, acoustic, 0.0, time, time), (SILENT, 0.0, 0.0, time, time)
         first, last = (silent, labelled) if self.from_sphinx else (labelled, silent)
         return [(_BEFORE_START, start, *first), (end, END, *last)]
 
     def _terminal(self, name: str, candidates: set[int], outermost: Callable[..., float]) -> int:
         if name in self.entry.header:
-            return int(self.entry.header[name])
+            return state_number(self.entry.header[name])
         if len(candidates) > 1:  # the others are dead ends, which only times can tell
-            time = outermost(self._node(node)[1] for node in candidates)
-            candidates = {node for node in candidates if self._node(node)[1] == time}
+            time = outermost(self._node(node).time for node in candidates)
+            candidates = {node for node in candidates if self._node(node).time == time}
         if len(candidates) != 1:
             raise self.origin.error(
                 f"has no single {name} node, because of dead ends or a cycle. "
@@ -160,15 +199,12 @@ class _Converter:
             )
         return candidates.pop()
 
-    def _phone(self, fields: Fields) -> int:
-        return self.labels[_unquoted(fields["W"])] if "W" in fields else SILENT
-
-    def _cost(self, score: str | None) -> float:
-        if score is None:
-            return 0.0
-        if self.log_base is None:
-            return -math.log(float(score)) if float(score) else math.inf
-        return -float(score) * self.log_base
+    def _label(self, fields: Fields, line: int) -> tuple[str | None, int]:
+        if "W" not in fields:
+            return None, SILENT
+        if not (label := _unquoted(fields["W"])).strip():
+            raise ValueError("W= has no label")
+        return label, self.source.labels.index(label, self.origin, line)
 
 
 def _unquoted(value: str) -> str:
