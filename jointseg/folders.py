@@ -17,6 +17,8 @@ _OUTPUTS = (
     *(METRICS, "segmented.txt", "config.yaml", "errors", "figures", "textgrids"),
     *(f"{table}.csv" for table in TABLES),
 )
+STUDY = "study.json"
+_STUDY_OUTPUTS = (STUDY, "jobs", "runs.csv", "summary.csv", "curves.png")
 
 
 def as_path(path: PathLike) -> Path:
@@ -25,6 +27,17 @@ def as_path(path: PathLike) -> Path:
 
 def is_finished(folder: Path) -> bool:
     return (folder / METRICS).exists()
+
+
+def written_by_runs(path: Path) -> bool:
+    """Whether a run or a study wrote this file or folder. Its `out` may hold a user's too."""
+    folder, name = path.parent, path.name
+    is_events = name.startswith("events.out.tfevents.")
+    if name in (CHECKPOINT, *_OUTPUTS) or is_events:
+        is_shared = is_finished(folder) and (folder / "segmented.txt").exists()
+        if is_shared or (folder / CHECKPOINT / "run.json").exists():
+            return True
+    return (name in _STUDY_OUTPUTS or is_events) and (folder / STUDY).exists()
 
 
 def unused(path: PathLike) -> Path:

@@ -14,18 +14,21 @@ def score(command_line: list[str]) -> None:
     parser.add_argument("gold", help=f"the gold file, or one of {', '.join(NAMED_CORPORA)}")
     parser.add_argument("--format", choices=FILE_FORMATS, default="text", help="default: text")
     parser.add_argument("--gold-format", choices=FILE_FORMATS, help="default: as --format")
+    parser.add_argument("--ignore", help="labels that are no phones, with spaces between them")
     parser.add_argument("--top", type=int, default=10, help="errors to list; default: 10")
     parser.add_argument("--json", action="store_true", help="print every score as JSON instead")
     parsed = parser.parse_args(command_line)
 
     from jointseg import compare, load_corpus
     from jointseg.cli.display import show_scores, show_table
+    from jointseg.corpus.loading import load_segmentation
 
     if parsed.gold in NAMED_CORPORA:
-        gold = load_corpus(parsed.gold)
+        gold = load_corpus(parsed.gold, ignore=parsed.ignore)
     else:
-        gold = load_corpus(parsed.gold_format or parsed.format, parsed.gold)
-    comparison = compare(gold, load_corpus(parsed.format, parsed.found), parsed.top)
+        gold = load_corpus(parsed.gold_format or parsed.format, parsed.gold, ignore=parsed.ignore)
+    found = load_segmentation(parsed.format, parsed.found, ignore=parsed.ignore)
+    comparison = compare(gold, found, parsed.top)
     if parsed.json:
         print(json.dumps(comparison.scores, indent=2))
         return

@@ -1,8 +1,10 @@
 """A corpus in memory: flat arrays over all phones, cut into utterances by offsets."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress
+from itertools import chain, compress, count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,9 +15,30 @@ from jointseg.errors import JointsegError
 if TYPE_CHECKING:
     import pandas as pd
 
+FORMANT = re.compile(r"f[1-9](?![0-9])")  # how the name of such a feature starts, as in f1_20
+
 
 def offsets_of(lengths: Int[np.ndarray, "groups"]) -> Int[np.ndarray, "groups+1"]:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def intern(tokens: Iterable[str]) -> tuple[tuple[str, ...], Int[np.ndarray, "tokens"]]:
+    """The distinct tokens in order of appearance, and each token's index among them."""
+    index: dict[str, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(index.__getitem__, tokens), dtype=np.int32)
+    return tuple(index), codes
+
+
+def expand_codes(
+    codes: Int[np.ndarray, "tokens"], pieces: Sequence[Sequence[str]]
+) -> tuple[tuple[str, ...], Int[np.ndarray, "pieces"], Int[np.ndarray, "tokens+1"]]:
+    """Replaces each token i by `pieces[i]`: the new names and codes, and where each token went."""
+    names, flat = intern(chain.from_iterable(pieces))
+    sizes = np.array([len(parts) for parts in pieces], dtype=np.int32)
+    starts = offsets_of(lengths := sizes[codes])
+    index = np.repeat(offsets_of(sizes)[codes] - starts[:-1], lengths)
+    index += np.arange(len(index))
+    return names, flat[index], starts
 
 
 def _new_index(keep: Bool[np.ndarray, "items"]) -> Int[np.ndarray, "items"]:
@@ -30,6 +53,16 @@ class Notation:
     between_phones: str = " "
     between_words: str = " ;eword "
     line_end: str = " ;eword"
+    ids: bool = False  # whether each line starts with its utterance's id
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a reader made of its files, beyond the phones."""
+
+    alphabet: str = ""
+    left_out: dict[str, int] = field(default_factory=dict)  # tokens of each label that is no phone
+    utterances_left_out: int = 0  # for having no phones
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +155,7 @@ class Corpus:
     blank_lines: Int[np.ndarray, "utterances+1"] | None = None  # before each, and after the last
     simulation: Simulation | None = None
     textgrid_folder: str | None = None  # where the files of columns["file"] are
+    reading: Reading = Reading()
 
     @staticmethod
     def from_text(lines: str | Iterable[str], **options: Any) -> "Corpus":
@@ -163,6 +197,34 @@ class Corpus:
     def id_at(self, phone: int | np.integer) -> str:
         """The id of the utterance that holds a position of `phones`."""
         return self.ids[np.searchsorted(self.offsets, phone, side="right") - 1]
+
+    def symbol_counts(self) -> dict[str, int]:
+        """Tokens of each symbol, or arcs where there are lattices."""
+        phones = self.lattices.phone if self.lattices else self.phones
+        counts = np.bincount(phones, minlength=len(self.symbols))
+        return dict(zip(self.symbols, counts.tolist(), strict=True))
+
+    def leaving_out(self, labels: Mapping[str, int], utterances: int = 0) -> "Corpus":
+        """With more on the record of what was left out."""
+        left_out = Counter(self.reading.left_out)
+        left_out.update(labels)
+        utterances += self.reading.utterances_left_out
+        return replace(self, reading=Reading(self.reading.alphabet, dict(left_out), utterances))
+
+    def split(self, pieces: Sequence[Sequence[str]]) -> "Corpus":
+        """Transcribed phones, with the phones `pieces[i]` in place of symbol i."""
+        if all(len(parts) == 1 for parts in pieces):
+            return self.renamed([parts[0] for parts in pieces])
+        names, phones, starts = expand_codes(self.phones, pieces)
+        if (gold := self.gold_word_end) is not None:
+            gold = np.isin(np.arange(1, len(phones) + 1), starts[1:][gold])
+        return replace(
+            self,
+            phones=phones,
+            offsets=starts[self.offsets],
+            gold_word_end=gold,
+            columns={name: column.repeat(np.diff(starts)) for name, column in self.columns.items()},
+        ).renamed(names)
 
     def with_formants(self) -> "Corpus":
         """This corpus with measurements: its own, or else simulated from its recipe."""

@@ -1,14 +1,15 @@
 """Joining FAVE's and new-fave's vowel measurements to the phones of TextGrids."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from jointseg.corpus.alphabets import known_vowels
 from jointseg.corpus.files import existing
+from jointseg.corpus.phones.alphabets import recognise
 from jointseg.corpus.sheet import Sheet
 from jointseg.corpus.tiers import Speaker
 from jointseg.errors import JointsegError
@@ -23,8 +24,10 @@ def measure(
 ) -> dict[Speaker, Float[np.ndarray, "phones features"]]:
     """Each speaker's measurements, one row a phone. `path` is one table or a folder of them."""
     speakers = [speaker for group in recordings.values() for speaker in group]
-    labels = {label for speaker in speakers for label in speaker.phones.labels}
-    vowels = known_vowels(labels) or frozenset(labels)
+    labels = Counter(label for speaker in speakers for label in speaker.phones.labels)
+    alphabet = recognise(labels)
+    # A label outside the alphabet may be a vowel too.
+    vowels = frozenset(s for s in labels if alphabet.is_vowel(s) or not alphabet.has(s))
     measured = {s: np.full((len(s.phones.labels), len(features)), np.nan) for s in speakers}
     for table, covered in _tables(existing(path), recordings).items():
         sheet = Sheet.read(table, [*_TIME, *features])

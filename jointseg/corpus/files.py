@@ -1,5 +1,7 @@
-"""Finding input files and turning them into clean text."""
+"""Turning input files into clean text."""
 
+import io
+import json
 import re
 import unicodedata
 from pathlib import Path
@@ -26,21 +28,6 @@ def check_size(path: Path) -> None:
         )
 
 
-def find_files(path: str | Path, suffix: str) -> dict[str, Path]:
-    """One file, or a folder's files at any depth, in order, by their names within the folder."""
-    root = existing(path)
-    if not root.is_dir():
-        return {root.name: root}
-    found = {
-        clean(file.relative_to(root).as_posix()): file
-        for file in root.rglob("*")
-        if file.suffix.lower() == suffix.lower() and not file.name.startswith(".")
-    }
-    if not found:
-        raise JointsegError(f"The folder {root} holds no {suffix} files.")
-    return dict(sorted(found.items()))
-
-
 def clean(text: str) -> str:
     """Make text that looks the same compare the same."""
     if text.isascii():
@@ -56,24 +43,34 @@ def column_name(header: object) -> str:
     return re.sub(r"[\s-]+", "_", name.strip('"')).lower()
 
 
-def read_text(path: str | Path, encoding: str = "utf-8") -> str:
+def read_bytes(path: str | Path) -> bytes:
     file = existing(path)
     check_size(file)
     try:
-        text = file.read_text(encoding=encoding)
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise _not_text(file, line, f"this is not {encoding.upper()} text") from None
+        return file.read_bytes()
     except OSError as error:
         raise JointsegError(f"Cannot read {file}: {error.strerror}. Give a text file.") from None
+
+
+def read_text(path: str | Path) -> str:
+    return decode(read_bytes(path), path)
+
+
+def decode(content: bytes, path: str | Path) -> str:
+    """Clean text from UTF-8 or UTF-16, with any line ends."""
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content)).read()
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise _not_text(path, line, "this is not UTF-8 or UTF-16 text") from None
     if control := _CONTROL.search(text):
         line = text.count("\n", 0, control.start()) + 1
-        raise _not_text(file, line, f"it has the control character {control[0]!r}")
+        raise _not_text(path, line, f"it has the control character {control[0]!r}")
     return clean(text)
 
 
-def _not_text(file: Path, line: int, cause: str) -> JointsegError:
+def _not_text(path: str | Path, line: int, cause: str) -> JointsegError:
     return JointsegError(
-        f"{file}, line {line}: {cause}. Save the file as plain text in UTF-8 "
-        '(in a spreadsheet, "CSV UTF-8").'
+        f"{path}, line {line}: {cause}. Save the file as plain text in UTF-8 "
+        '(in a spreadsheet, "CSV UTF-8"; in Praat, under "Text writing settings").'
     )

@@ -11,6 +11,7 @@ from jointseg.corpus.files import clean, column_name
 from jointseg.corpus.named import read_named
 from jointseg.corpus.options import FILE_FORMATS, NAMED_CORPORA, CorpusOptions
 from jointseg.corpus.preparation import prepare
+from jointseg.corpus.transcript_files import read_segmentation
 from jointseg.corpus.transcripts import parse_phones, parse_text
 from jointseg.errors import JointsegError
 from jointseg.validation import validate
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
 
 # Imported on use, because each brings a library that the others do not need.
 _READERS = {
-    "text": "transcripts:read_text_format",
-    "phones": "transcripts:read_phones_format",
+    "text": "transcript_files:read_text_format",
+    "phones": "transcript_files:read_phones_format",
     "table": "table:read_table",
     "textgrid": "textgrid_reader:read_textgrids",
     "chat": "chat:read_chat",
@@ -53,10 +54,19 @@ def load_corpus(name: str, path: str | PathLike[str] | None = None, **options: A
     return prepare(resolve_name(f"jointseg.corpus.{_READERS[name]}")(settings), settings)
 
 
+def load_segmentation(name: str, path: str, **options: Any) -> Corpus:
+    """As `load_corpus`, for a file to score: there, spaces between all phones are a result."""
+    if name != "text":
+        return load_corpus(name, path, **options)
+    settings = _settings(name, path=path, **options)
+    return prepare(read_segmentation(settings), settings)
+
+
 def from_text(lines: str | Iterable[str], **options: Any) -> Corpus:
     if not isinstance(lines, str):
         lines = "".join(line.removesuffix("\n") + "\n" for line in lines)
-    return prepare(parse_text(clean(lines), "The text"), _settings("text", **options))
+    settings = _settings("text", **options)
+    return prepare(parse_text(clean(lines), "The text", settings), settings)
 
 
 def from_phones(
@@ -72,7 +82,7 @@ def from_phones(
         for items in utterances
     )
     settings = _settings("phones", **options)
-    return prepare(parse_phones(clean(text), "The list", settings.unit), settings)
+    return prepare(parse_phones(clean(text), "The list", settings), settings)
 
 
 def from_table(table: "pd.DataFrame", **options: Any) -> Corpus:

@@ -1,37 +1,76 @@
 """Getting measured vowels ready to model: gaps, outliers, and differences between speakers."""
 
+import re
 import warnings
+from collections.abc import Collection
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 
-from jointseg.corpus.alphabets import known_vowels
-from jointseg.corpus.data import Corpus, Measurements
-from jointseg.corpus.transcripts import intern
+from jointseg.corpus.data import FORMANT, Corpus, Measurements, intern
+from jointseg.corpus.options import CorpusOptions
+from jointseg.corpus.phones.alphabets import recognise
+from jointseg.corpus.phones.inventory import given_vowels
 from jointseg.errors import JointsegError
 
+_PLAIN_CONSONANT = re.compile(
+    r"[b-df-hj-np-tv-xzñŋɲʃʒɓɗɣʔ][b-df-hj-np-tv-z':ʼʰʷʲː]*|[B-DF-HJ-NPR-TWXZ]+"
+)
 
-def with_unmeasured_vowels(corpus: Corpus, measured: Measurements) -> Measurements:
-    """Add empty rows for tokens that have no label, or that of a vowel measured elsewhere.
 
-    Left as symbols, they would hand their gold labels to the learner. A consonant that is
-    measured now and then, such as a syllabic r, stays a symbol elsewhere.
+def of_vowels(corpus: Corpus, rows: Measurements, options: CorpusOptions) -> Measurements:
+    """A row for every vowel token and for no consonant, from the rows that have any value.
+
+    Tokens with no label, or that of a vowel measured elsewhere, get empty rows: left as symbols,
+    they would hand their gold labels to the learner.
     """
-    tokens = np.bincount(corpus.phones)
-    measured_tokens = np.bincount(corpus.phones[measured.phone], minlength=len(tokens))
-    known = known_vowels([symbol for symbol in corpus.symbols if symbol]) or ()
-    is_vowel = np.array(
-        [
-            not symbol or (share > 0 if symbol in known else share >= 0.5)
-            for symbol, share in zip(corpus.symbols, measured_tokens / tokens, strict=True)
-        ]
-    )[corpus.phones]
-    is_vowel[measured.phone] = True
+    counts = corpus.symbol_counts()
+    measured = rows.phone[_has_telling_value(rows, len(corpus.phones))]
+    measured_tokens = np.bincount(corpus.phones[measured], minlength=len(counts))
+    measured_labels = set(compress(counts, measured_tokens))
+    alphabet = recognise(counts)
+    vowels = alphabet.vowels(counts)
+    if options.vowels is not None:
+        given = given_vowels(counts, options.vowels)
+        vowels |= given
+    if options.vowels is not None and given & measured_labels:
+        consonants = set(counts) - vowels - {""}
+    elif vowels & measured_labels:
+        consonants = set(filter(alphabet.has, counts)) - vowels
+    else:
+        consonants = _plain_consonants(counts)
+
+    def is_always_vowel(symbol: str, share: float) -> bool:
+        return not symbol or (share > 0 if symbol in vowels else share >= 0.5)
+
+    shares = measured_tokens / np.array(list(counts.values()))
+    is_vowel = np.array(list(map(is_always_vowel, counts, shares)))[corpus.phones]
+    is_vowel[measured] = True
+    is_vowel &= ~np.array([symbol in consonants for symbol in counts])[corpus.phones]
     positions = np.flatnonzero(is_vowel)
-    values = np.full((len(positions), len(measured.names)), np.nan)
-    values[np.searchsorted(positions, measured.phone)] = measured.values
-    return Measurements(measured.names, positions, values)
+    values = np.full((len(positions), len(rows.names)), np.nan)
+    kept = is_vowel[rows.phone]
+    values[np.searchsorted(positions, rows.phone[kept])] = rows.values[kept]
+    return Measurements(rows.names, positions, values)
+
+
+def _has_telling_value(rows: Measurements, phones: int) -> Bool[np.ndarray, "rows"]:
+    """Formants tell a vowel. A duration or pitch does not, where another feature is sparser."""
+    is_filled = ~np.isnan(rows.values)
+    telling = np.array([bool(FORMANT.match(name)) for name in rows.names])
+    if not telling.any():
+        telling = is_filled.sum(axis=0) < 0.95 * phones
+    return is_filled[:, telling if telling.any() else slice(None)].any(axis=1)
+
+
+def _plain_consonants(labels: Collection[str]) -> set[str]:
+    """In an unknown alphabet, labels such as p, t and k. A few letters could name categories."""
+    lowered = {label.lower() for label in labels}
+    if len(lowered & set("kmnpst")) < 3 or not lowered & set("aeiou"):
+        return set()
+    return {label for label in labels if _PLAIN_CONSONANT.fullmatch(label)}
 
 
 def without_outliers(measured: Measurements) -> Measurements:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from jointseg.corpus import toy
-from jointseg.corpus.alphabets import BRENT_VOWELS
 from jointseg.corpus.data import Corpus
 from jointseg.corpus.files import read_text
 from jointseg.corpus.options import CorpusOptions
+from jointseg.corpus.phones.alphabets import BRENT_VOWELS
 from jointseg.corpus.transcripts import parse_phones, parse_text
 from jointseg.errors import JointsegError
 
@@ -20,7 +20,7 @@ _WALTER = f"{_GITHUB}/fgnt/LatticeWordSegmentation/1221e7e1eafc0d4f534585bf210ed
 
 @dataclass(frozen=True)
 class NamedCorpus:
-    parse: Callable[[str, str], Corpus]
+    parse: Callable[[str, str, CorpusOptions], Corpus]
     url: str = ""
     sha256: str = ""
     vowels: frozenset[str] | None = None  # None where the alphabet tells
@@ -59,9 +59,9 @@ def read_named(options: CorpusOptions) -> Corpus:
     named = NAMED[options.name]
     if named.url:
         path = _locate(options.name, named)
-        corpus = named.parse(read_text(path), str(path))
+        corpus = named.parse(read_text(path), str(path), options)
     else:
-        corpus = named.parse(toy.toy_text(options.seed), options.name)
+        corpus = named.parse(toy.toy_text(options.seed), options.name, options)
     return replace(corpus, vowels=named.vowels)
 
 

@@ -18,9 +18,9 @@ def segmented_lines(corpus: Corpus, analysis: Analysis) -> list[str]:
     ending = analysis.word_end.astype(np.int8)
     ending[analysis.offsets[1:] - 1] = 2
     lines = "".join(pieces[analysis.phones, ending].tolist()).split("\n")[:-1]
-    if corpus.lattices is not None:
-        return [f"{key} {line}" for key, line in zip(corpus.ids, lines, strict=True)]
-    if corpus.blank_lines is None:
+    if corpus.lattices is not None or notation.ids:
+        lines = [f"{key} {line}" for key, line in zip(corpus.ids, lines, strict=True)]
+    if corpus.lattices is not None or corpus.blank_lines is None:
         return lines
     line_numbers = offsets_of(corpus.blank_lines + 1)[1:] - 1
     spaced = np.full(line_numbers[-1], "", dtype=object)

@@ -19,6 +19,7 @@ class CorpusOptions:
     limit: Annotated[int, Ge(1)] | None = None  # use the first N utterances
     speakers: Names | None = None  # keep only these
     vowels: Names | None = None
+    ignore: Names | None = None  # labels that are no phones
     unit: Literal["phone", "syllable"] = "phone"
     stress: bool = False  # keep AH0 and AH1 apart
     seed: Annotated[int, Ge(0)] = 0  # for whatever is simulated: toy utterances, formants, noise

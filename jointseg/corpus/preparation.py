@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from jointseg.corpus import measurements
-from jointseg.corpus.alphabets import known_vowels, unstressed
 from jointseg.corpus.data import Corpus
 from jointseg.corpus.files import clean
 from jointseg.corpus.named import NAMED
 from jointseg.corpus.options import CorpusOptions, Names, listed
-from jointseg.corpus.transcripts import parse_text
+from jointseg.corpus.phones.alphabets import recognise
+from jointseg.corpus.phones.inventory import given_vowels
 from jointseg.corpus.vowel_tables import simulation_recipe
 from jointseg.errors import JointsegError
 
@@ -21,11 +21,8 @@ MAX_SYMBOLS = 100_000
 def prepare(corpus: Corpus, options: CorpusOptions) -> Corpus:
     if options.speakers is not None:
         corpus = _spoken_by(corpus, options.speakers)
-    # Renaming a lattice's symbols could leave it with parallel arcs of one phone.
-    if not options.stress and corpus.lattices is None:
-        corpus = _without_stress(corpus)
     if corpus.measurements is not None:
-        vowels = measurements.with_unmeasured_vowels(corpus, corpus.measurements)
+        vowels = measurements.of_vowels(corpus, corpus.measurements, options)
         corpus = replace(corpus, measurements=vowels)
     corpus = replace(corpus, vowels=_vowels(corpus, options))
     corpus = _with_simulation(corpus, options)
@@ -54,13 +51,6 @@ def _spoken_by(corpus: Corpus, speakers: Names) -> Corpus:
     return corpus.select(np.array([name in wanted for name in speaker]))
 
 
-def _without_stress(corpus: Corpus) -> Corpus:
-    # A syllable's symbol is several phones.
-    phones = sorted({phone for symbol in corpus.symbols for phone in symbol.split()})
-    plain = dict(zip(phones, unstressed(phones), strict=True))
-    return corpus.renamed([" ".join(map(plain.__getitem__, s.split())) for s in corpus.symbols])
-
-
 def _vowels(corpus: Corpus, options: CorpusOptions) -> frozenset[str] | None:
     if options.unit == "syllable":
         return frozenset(corpus.symbols)
@@ -69,7 +59,7 @@ def _vowels(corpus: Corpus, options: CorpusOptions) -> frozenset[str] | None:
         transcribed = np.unique(np.delete(corpus.phones, corpus.measurements.phone)).tolist()
         labels = set(corpus.symbols) - {corpus.symbols[i] for i in transcribed}
     if options.vowels is not None:
-        vowels = _given_vowels(corpus, options.vowels)
+        vowels = given_vowels(corpus.symbol_counts(), options.vowels)
         if not vowels and not labels:
             raise JointsegError(
                 f"None of corpus.vowels is in the corpus, whose symbols include: "
@@ -77,21 +67,8 @@ def _vowels(corpus: Corpus, options: CorpusOptions) -> frozenset[str] | None:
             )
         return vowels | labels
     # The labels of measured vowels are gold, so they have no say in which alphabet this is.
-    known = corpus.vowels or known_vowels(set(corpus.symbols) - labels)
-    return (known or frozenset()) | labels or None
-
-
-def _given_vowels(corpus: Corpus, vowels: Names) -> frozenset[str]:
-    given = [clean(vowel) for vowel in listed(vowels)]
-    if len(given) == 1 and given[0] not in corpus.symbols:  # run together, as in aeiou
-        given = list(parse_text(given[0], "corpus.vowels").symbols)
-    wanted = {*given, *unstressed(given)}
-    plain = unstressed(corpus.symbols)
-    return frozenset(
-        symbol
-        for symbol, base in zip(corpus.symbols, plain, strict=True)
-        if {symbol, base} & wanted
-    )
+    counts = {symbol: n for symbol, n in corpus.symbol_counts().items() if symbol not in labels}
+    return (corpus.vowels or recognise(counts).vowels(counts)) | labels or None
 
 
 def _with_simulation(corpus: Corpus, options: CorpusOptions) -> Corpus:

@@ -13,7 +13,9 @@ from jaxtyping import Bool, Float, Shaped
 from jointseg.corpus.files import clean, column_name, read_text
 from jointseg.errors import JointsegError
 
-_MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "--undefined--", "?", ".", "-"])
+MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "--undefined--", "?", ".", "-"])
+_NINES = [999, 9999, 99999, 999999]
+_NEGATIVE_CODES = [-1, -9, -99, -99.9, -99.99, -999.9, -999.99, *(-code for code in _NINES)]
 _HEADER_SEARCH = 50  # lines that may come before the header
 _GROUPED_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
@@ -39,6 +41,8 @@ class Sheet:
         skipped, delimiter = _find_header(text, expected, path)
         # Blank lines in place of the title keep pandas's line numbers right.
         body = "\n" * skipped + text.split("\n", skipped)[-1]
+        if delimiter == "\t":  # FAVE ends its rows with tabs that its header lacks
+            body = "\n".join(line.rstrip("\t ") for line in body.split("\n"))
         try:
             frame = pd.read_csv(
                 io.BytesIO(body.encode()),
@@ -81,8 +85,13 @@ class Sheet:
         """Stop at the first wrong row, if there is one."""
         if is_wrong.any():
             row = int(is_wrong.argmax())
-            where = f"{self.source}, {self._row_word} {self.frame.index[row]}"
-            raise JointsegError(f"{where}: {problem(row)}")
+            raise JointsegError(f"{self.place(row)}: {problem(row)}")
+
+    def place(self, row: int) -> str:
+        return f"{self.source}, {self._row_word} {self.frame.index[row]}"
+
+    def select(self, keep: Bool[np.ndarray, "rows"]) -> "Sheet":
+        return Sheet(self.frame[keep], self.source, self._row_word, self._delimiter)
 
     def filled_cells(self, row: int) -> int:
         return int((self.frame.iloc[row] != "").sum())
@@ -122,10 +131,7 @@ class Sheet:
     def features(self, names: Sequence[str]) -> Float[np.ndarray, "rows features"]:
         advice = " Name the measured columns in corpus.features ([] for none)."
         columns = [self.numbers(self.require(name, advice=advice)) for name in names]
-        for name, values in zip(names, columns, strict=True):
-            if re.fullmatch(r"f\d", name) and not (values < 0).any():
-                values[values == 0] = np.nan  # trackers write 0 Hz when they fail
-        return np.column_stack(columns)
+        return _without_codes(np.column_stack(columns), names)
 
     def _distinct(self, name: str) -> tuple[np.ndarray, list[str]]:
         """Each row's index into the column's distinct cells. Pandas's own gaps, -1, find ""."""
@@ -146,12 +152,34 @@ class Sheet:
         return is_small & (len(hundreds) > 0 and hundreds.max() < 1000 and not (hundreds % 1).any())
 
 
+def _without_codes(
+    values: Float[np.ndarray, "rows features"], names: Sequence[str]
+) -> Float[np.ndarray, "rows features"]:
+    """With NaN for the numbers that stand for no value, such as -999, or 0 Hz from a tracker."""
+    is_nines, is_zero = np.isin(values, _NINES), values == 0
+    is_code = np.zeros(values.shape, dtype=bool)
+    for feature, (name, column) in enumerate(zip(names, values.T, strict=True)):
+        is_negative = np.isin(column, _NEGATIVE_CODES)
+        nines, zero = is_nines[:, feature], is_zero[:, feature]
+        rest = column[~(is_negative | nines | zero | np.isnan(column))]
+        low, high = rest.min(initial=0), rest.max(initial=0)
+        is_code[:, feature] = is_negative & (column < 5 * low)
+        # 999 and 0 can be values, but not in several features at once.
+        is_code[:, feature] |= nines & (is_nines.sum(axis=1) > 1)
+        is_code[:, feature] |= nines & (column > 2 * high) & (nines.sum() > 1)
+        if low == 0 and re.match(r"f\d(?!\d)", name):
+            is_code[:, feature] |= zero
+        elif low == 0:
+            is_code[:, feature] |= zero & is_zero.all(axis=1) & (len(np.unique(rest)) > 2)
+    return np.where(is_code, np.nan, values)
+
+
 def _number(cell: str) -> float:
     """NaN for a missing value, and infinity for anything else that is no number."""
     try:
         return float(cell.replace(",", ".").replace("−", "-"))
     except ValueError:
-        return np.nan if cell.lower() in _MISSING else np.inf
+        return np.nan if cell.lower() in MISSING else np.inf
 
 
 def _find_header(text: str, expected: Sequence[str], path: str | Path) -> tuple[int, str]:

@@ -7,11 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from jointseg.corpus.data import Corpus, Lattices, Measurements, Notation, Simulation
-from jointseg.corpus.transcripts import intern
+from jointseg.corpus.data import (
+    Corpus,
+    Lattices,
+    Measurements,
+    Notation,
+    Reading,
+    Simulation,
+    intern,
+)
 
 # The only classes that stored data can name.
-_RECORDS = {kind.__name__: kind for kind in (Corpus, Lattices, Measurements, Notation, Simulation)}
+_RECORDS = {
+    kind.__name__: kind for kind in (Corpus, Lattices, Measurements, Notation, Reading, Simulation)
+}
 
 
 def to_arrays(corpus: Corpus) -> tuple[dict[str, np.ndarray], dict[str, Any]]:

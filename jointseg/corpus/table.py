@@ -1,13 +1,18 @@
 """The `table` format: one row a phone."""
 
+from dataclasses import replace
+from itertools import compress
+
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool, Shaped
+from jaxtyping import Bool, Int, Shaped
 
-from jointseg.corpus.data import Corpus, Measurements
+from jointseg.corpus.data import Corpus, Measurements, Reading, intern
 from jointseg.corpus.options import CorpusOptions
-from jointseg.corpus.sheet import Sheet
-from jointseg.corpus.transcripts import intern
+from jointseg.corpus.phones.alphabets import UNKNOWN, recognise
+from jointseg.corpus.phones.inventory import Inventory
+from jointseg.corpus.sheet import MISSING, Sheet
+from jointseg.errors import JointsegError
 
 _TIME_COLUMNS = [("start_time", "end_time"), ("start", "end")]
 
@@ -21,18 +26,21 @@ def parse_table(sheet: Sheet, options: CorpusOptions) -> Corpus:
     features = options.features
     advice = " A FAVE table goes with its TextGrid: use corpus=textgrid and corpus.measurements."
     is_fave = sheet.find("time", "t") and sheet.find("vowel", "label")
-    utterance = sheet.text(sheet.require("utterance", advice=advice if is_fave else ""))
-    labels = sheet.text(sheet.require("phone"))
-    symbols, phones = intern(labels)
-    sheet.refuse(
-        np.array([len(symbol.split()) > 1 for symbol in symbols])[phones],
-        lambda row: f"the phone {labels[row][:20]!r} holds a space. Give each phone its own row.",
-    )
-    measurements = None
-    if features:
-        measurements = Measurements.of_rows(features, sheet.features(features))
-    else:
-        sheet.refuse(labels == "", lambda _: "the phone is empty, and has no measurements.")
+    sheet.require("utterance", advice=advice if is_fave else "")
+    values = sheet.features(features) if features else np.empty((len(sheet), 0))
+    symbols, phones, reading = _phones(sheet, np.isfinite(values).sum(axis=1) > 0, options)
+    if not (is_phone := phones >= 0).all():
+        if not is_phone.any():
+            raise JointsegError(f"{sheet.source} has no phones, only pauses and noises.")
+        everywhere = _count_utterances(sheet)
+        sheet, phones, values = sheet.select(is_phone), phones[is_phone], values[is_phone]
+        reading = replace(reading, utterances_left_out=everywhere - _count_utterances(sheet))
+    utterance = sheet.text("utterance")
+    if not features:
+        sheet.refuse(
+            np.array([not symbol for symbol in symbols])[phones],
+            lambda _: "the phone is empty or NA, and has no measurements.",
+        )
     columns = _carried(sheet, {"utterance", "phone", "word_index", *features})
     is_first = _utterance_starts(sheet, utterance, columns)
     if is_first[-1] and sheet.filled_cells(-1) == 1:
@@ -41,14 +49,46 @@ def parse_table(sheet: Sheet, options: CorpusOptions) -> Corpus:
             lambda _: "this is no phone's row. Remove notes below the table.",
         )
     return Corpus(
-        symbols=symbols,
+        symbols=tuple(symbols),
         phones=phones,
         offsets=np.append(np.flatnonzero(is_first), len(sheet)),
         ids=tuple(utterance[is_first]),
-        measurements=measurements,
+        measurements=Measurements.of_rows(features, values) if features else None,
         gold_word_end=_gold(sheet, is_first),
         columns=columns,
+        reading=reading,
     ).renamed(symbols)
+
+
+def _phones(
+    sheet: Sheet, is_measured: Bool[np.ndarray, "rows"], options: CorpusOptions
+) -> tuple[list[str], Int[np.ndarray, "rows"], Reading]:
+    """Names, and each row's index among them: -1 for a pause or a noise."""
+    labels, label = intern(sheet.text(sheet.require("phone")))
+    counts = dict(zip(labels, np.bincount(label).tolist(), strict=True))
+    # NA could name a syllable, but not where it has measurements or the alphabet is known.
+    measured = set(compress(labels, np.bincount(label[is_measured])))
+    missing = {name for name in measured if len(name) > 1 and name.lower() in MISSING}
+    if recognise({name: n for name, n in counts.items() if name != "NA"}) is not UNKNOWN:
+        missing.add("NA")
+    # Praat's empty cell. Beside labelled vowels it is a glottal stop.
+    missing |= {"?"} & measured if len(measured - missing) == 1 else set()
+    inventory = Inventory({name: counts[name] for name in labels if name not in missing}, options)
+    names = ["" if name in missing else inventory.phone[name] for name in labels]
+    sheet.refuse(
+        np.array([len((name or "").split()) > 1 for name in names])[label],
+        lambda row: (
+            f"the phone {labels[label[row]][:20]!r} holds a space. Give each phone its own row."
+        ),
+    )
+    reading = inventory.reading(lambda name: sheet.place((label == labels.index(name)).argmax()))
+    is_phone = np.array([name is not None for name in names])
+    return [name or "" for name in names], np.where(is_phone[label], label, -1), reading
+
+
+def _count_utterances(sheet: Sheet) -> int:
+    keys = [name for name in ("utterance", "speaker", "file") if sheet.find(name)]
+    return len(sheet.frame[keys].drop_duplicates())
 
 
 def _carried(sheet: Sheet, used: set[str]) -> dict[str, Shaped[np.ndarray, "rows"]]:

@@ -2,17 +2,15 @@
 
 import re
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from jaxtyping import Float
-from praatio.utilities import textgrid_io
-from praatio.utilities.constants import Interval
 
 from jointseg.analysis import Analysis
 from jointseg.corpus.data import Corpus
-from jointseg.corpus.tiers import open_textgrid
+from jointseg.corpus.praat import INTERVALS, Interval, TextGrid, Tier, as_text, read_textgrid
 from jointseg.errors import JointsegError
 
 Tiers = dict[str, list[Interval]]
@@ -34,7 +32,7 @@ def write_textgrids(corpus: Corpus, analysis: Analysis, folder: str | Path) -> l
             words, phones = _intervals(analysis, times, utterances)
             tiers |= {f"{prefix}learned words": words, f"{prefix}learned phones": phones}
         path = Path(folder, name)
-        text = _with_tiers(_original(corpus, name, path), tiers)
+        text = as_text(_with_tiers(_original(corpus, name, path), tiers))
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
         written.append(path)
@@ -54,7 +52,7 @@ def _recordings(
     for utterance in np.flatnonzero(is_timed).tolist():
         name, speaker = files[utterance], speakers[utterance]
         if corpus.textgrid_folder is None:
-            now, part = clock.get((name, speaker), (0.0, 1))
+            now, part = clock.get((name, speaker), (-np.inf, 1))
             part += int(times[first[utterance], 0] < now - 1e-3)
             clock[name, speaker] = times[last[utterance], 1], part
             # A cell is any text, and must not lead outside the folder.
@@ -71,10 +69,10 @@ def _intervals(
     for utterance in utterances:
         word: list[Interval] = []
         for i in range(*analysis.offsets[utterance : utterance + 2]):
-            word.append(Interval(*times[i].tolist(), analysis.symbols[analysis.phones[i]]))
+            word.append((*times[i].tolist(), analysis.symbols[analysis.phones[i]]))
             if analysis.word_end[i]:
-                spelling = " ".join(phone.label for phone in word)
-                words.append(Interval(word[0].start, word[-1].end, spelling))
+                spelling = " ".join(label for *_, label in word)
+                words.append((word[0][0], word[-1][1], spelling))
                 phones += word
                 word = []
     return _without_overlap(words), _without_overlap(phones)
@@ -82,34 +80,42 @@ def _intervals(
 
 def _without_overlap(intervals: list[Interval]) -> list[Interval]:
     """Praat refuses overlapping and empty intervals, which rounded or missing times would make."""
-    kept, now = [], 0.0
+    kept, now = [], -np.inf
     for start, end, label in intervals:
         if end > start and end > now:
-            kept.append(Interval(max(start, now), end, label))
+            kept.append((max(start, now), end, label))
             now = end
     return kept
 
 
-def _original(corpus: Corpus, name: str, destination: Path) -> dict[str, Any]:
+def _original(corpus: Corpus, name: str, destination: Path) -> TextGrid:
     source = Path(corpus.textgrid_folder or "", name)
     if corpus.textgrid_folder is None or not source.is_file():
-        return {"xmin": 0.0, "xmax": 0.0, "tiers": []}
+        return TextGrid(0.0, 0.0, [])
     if destination.exists() and destination.samefile(source):
         raise JointsegError(f"Writing there would replace {source}. Choose another folder.")
-    grid = open_textgrid(source)
-    for tier in grid["tiers"]:
-        tier["entries"] = [(*map(float, entry[:-1]), entry[-1]) for entry in tier["entries"]]
-    return grid
+    return read_textgrid(source)
 
 
-def _with_tiers(grid: dict[str, Any], tiers: Tiers) -> str:
-    kept = [tier for tier in grid["tiers"] if tier["name"] not in tiers]
-    added = [{"class": "IntervalTier", "name": name, "entries": tiers[name]} for name in tiers]
-    # Real files have tiers that run past the end of their grid.
-    ends = [tier["entries"][-1][-2] for tier in kept + added if tier["entries"]]
-    span = {"xmin": grid["xmin"], "xmax": max([grid["xmax"], *ends])}
-    return textgrid_io.getTextgridAsStr(
-        span | {"tiers": [tier | span for tier in kept + added]},
-        "long_textgrid",
-        includeBlankSpaces=True,
-    )
+def _with_tiers(grid: TextGrid, tiers: Tiers) -> TextGrid:
+    kept = [tier for tier in grid.tiers if tier.name not in tiers]
+    # Real files have tiers that run past the ends of their grid.
+    entries = [*chain.from_iterable([*(tier.entries for tier in kept), *tiers.values()])]
+    start = min([grid.start, *(entry[0] for entry in entries)])
+    end = max([grid.end, *(entry[1] for entry in entries)])
+    whole = [*kept, *(Tier(INTERVALS, name, start, end, added) for name, added in tiers.items())]
+    return TextGrid(start, end, [_spanning(tier, start, end) for tier in whole])
+
+
+def _spanning(tier: Tier, start: float, end: float) -> Tier:
+    """With empty intervals in its gaps, which Praat's editor needs."""
+    if tier.kind != INTERVALS:
+        return Tier(tier.kind, tier.name, start, end, tier.entries)
+    filled, now = [], start
+    for entry in sorted(tier.entries):
+        if entry[0] > now:
+            filled.append((now, entry[0], ""))
+        if entry[1] > entry[0] or entry[2]:
+            filled.append(entry)
+        now = max(now, entry[1])
+    return Tier(tier.kind, tier.name, start, end, filled + [(now, end, "")] * (now < end))

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Bool
 
-from jointseg.corpus.data import Corpus, Measurements, offsets_of
-from jointseg.corpus.files import existing, find_files
+from jointseg.corpus.data import Corpus, Measurements, intern, offsets_of
+from jointseg.corpus.files import existing
 from jointseg.corpus.options import CorpusOptions
-from jointseg.corpus.tiers import Speaker, read_speakers
-from jointseg.corpus.transcripts import intern
+from jointseg.corpus.tiers import Speaker, read_recordings
+from jointseg.corpus.walking import with_suffix
 from jointseg.errors import JointsegError
 
 _TOLERANCE = 1e-6  # seconds
@@ -33,15 +33,16 @@ class _Utterance:
 
 def read_textgrids(options: CorpusOptions) -> Corpus:
     root = existing(str(options.path))
-    files = find_files(root, ".TextGrid")
-    recordings = {name: read_speakers(path, options) for name, path in files.items()}
+    recordings, reading = read_recordings(with_suffix(root, ".TextGrid"), options)
     utterances = [
         _Utterance(f"{Path(file).with_suffix('')}:{n}" if root.is_dir() else str(n), file, *turn)
         for file, speakers in recordings.items()
         for n, turn in enumerate(_turns(speakers, options.pause), start=1)
     ]
     if not utterances:
-        raise JointsegError(f"{root} has no phones: its phone tiers are empty.")
+        raise JointsegError(
+            f"{root} has no phones: its phone tiers are empty, or hold only pauses."
+        )
     lengths = np.array([u.span.stop - u.span.start for u in utterances])
     symbols, phones = intern(label for u in utterances for label in u.speaker.phones.labels[u.span])
     return Corpus(
@@ -58,6 +59,7 @@ def read_textgrids(options: CorpusOptions) -> Corpus:
             "end_time": np.concatenate([u.speaker.phones.end[u.span] for u in utterances]),
         },
         textgrid_folder=str((root if root.is_dir() else root.parent).absolute()),
+        reading=reading,
     ).renamed(symbols)
 
 

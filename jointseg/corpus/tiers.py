@@ -1,25 +1,26 @@
 """A TextGrid file's speakers, each with a tier of phones and perhaps one of words."""
 
-import codecs
 import re
-import warnings
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from jaxtyping import Float, Int
-from praatio.utilities import textgrid_io
-from praatio.utilities.errors import PraatioException
 
-from jointseg.corpus.files import clean, existing, read_text
+from jointseg.corpus import praat
+from jointseg.corpus.data import Reading
+from jointseg.corpus.files import clean
 from jointseg.corpus.options import CorpusOptions
+from jointseg.corpus.phones.inventory import Inventory
+from jointseg.corpus.phones.non_phones import is_pause_or_noise
 from jointseg.errors import JointsegError
 
-_PAUSE = re.compile(r"|sil|sp|spn|pau|h#|<[^>]*>|\{.+\}", re.IGNORECASE)
 _PHONE_TIERS = "phones?|phonemes?|mau"
 _WORD_TIERS = "words?|ort-mau"
+_ROUNDING = 0.0015  # seconds by which neighbours may overlap, where times have three decimals
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,27 +46,48 @@ class Speaker:
     words: Tier | None  # with them
 
 
-def open_textgrid(path: Path) -> dict[str, Any]:
-    """The file in praatio's dictionary form."""
-    try:
-        with existing(path).open("rb") as file:
-            is_wide = file.read(2) in (codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE)
-        text = read_text(path, "utf-16" if is_wide else "utf-8")
-        # praatio finds the header by line number, and needs the last line to be ended.
-        lines = [line.strip() for line in text.split("\n") if line.strip()]
-        return textgrid_io.parseTextgridStr("\n".join([*lines[:2], "", *lines[2:], ""]), True)
-    except JointsegError:
-        raise
-    except (PraatioException, OSError, ValueError, LookupError, AttributeError) as error:
-        raise JointsegError(
-            f"{path} cannot be read as a TextGrid: it is empty, cut short or another kind of "
-            'file. Open it in Praat and choose "Save as text file".'
-        ) from error
+@dataclass(frozen=True)
+class _SpeakerTiers:
+    path: Path
+    name: str
+    phones: praat.Tier
+    words: praat.Tier | None
 
 
-def read_speakers(path: Path, options: CorpusOptions) -> list[Speaker]:
-    tiers = [tier for tier in open_textgrid(path)["tiers"] if tier["class"] == "IntervalTier"]
-    names = f"Its interval tiers are: {', '.join(tier['name'] for tier in tiers)}."
+def read_recordings(
+    files: Mapping[str, Path], options: CorpusOptions
+) -> tuple[dict[str, list[Speaker]], Reading]:
+    """Each file's speakers. What is a phone is decided over all the files together."""
+    recordings = {name: _speaker_tiers(path, options) for name, path in files.items()}
+    every = [tiers for group in recordings.values() for tiers in group]
+    labels = Counter(entry[2].strip() for tiers in every for entry in tiers.phones.entries)
+    del labels[""]
+    inventory = Inventory(labels, options)
+
+    def place_of(label: str) -> str:
+        return next(
+            _place(tiers.path, tiers.phones, index)
+            for tiers in every
+            for index, entry in enumerate(tiers.phones.entries)
+            if entry[2].strip() == label
+        )
+
+    for label in labels:
+        if len((inventory.phone[label] or "").split()) > 1:
+            raise JointsegError(
+                f"{place_of(label)}: the phone {label[:40]!r} holds a space. Give each phone its "
+                "own interval, or list the label in corpus.ignore."
+            )
+    speakers = {
+        name: list(filter(None, (_speaker(tiers, inventory.phone) for tiers in group)))
+        for name, group in recordings.items()
+    }
+    return speakers, inventory.reading(place_of)
+
+
+def _speaker_tiers(path: Path, options: CorpusOptions) -> list[_SpeakerTiers]:
+    tiers = [tier for tier in praat.read_textgrid(path).tiers if tier.kind == praat.INTERVALS]
+    names = f"Its interval tiers are: {', '.join(tier.name for tier in tiers) or 'none'}."
     phones = _by_speaker(tiers, options.tier, _PHONE_TIERS, path)
     words = _by_speaker(tiers, options.word_tier, _WORD_TIERS, path)
     if not phones:
@@ -75,52 +97,62 @@ def read_speakers(path: Path, options: CorpusOptions) -> list[Speaker]:
         )
     if options.word_tier and not words:
         raise JointsegError(f"{path} has no corpus.word_tier named {options.word_tier}. {names}")
-    speakers = []
-    for name, tier in phones.items():
-        speech = [entry for entry in _entries(tier, path) if not _PAUSE.fullmatch(entry[2])]
-        if spaced := next((entry for entry in speech if len(entry[2].split()) > 1), None):
-            raise JointsegError(
-                f"{path}, tier '{tier['name']}', at {spaced[0]:g} s: the phone {spaced[2]!r} "
-                "holds a space. Give each phone its own interval."
-            )
-        gold = _entries(words[name], path) if name in words else []
-        if speech:
-            has_gold = any(label for *_, label in gold)
-            speakers.append(Speaker(name, _tier(speech), _tier(gold) if has_gold else None))
-    return speakers
+    return [_SpeakerTiers(path, name, tier, words.get(name)) for name, tier in phones.items()]
 
 
 def _by_speaker(
-    tiers: list[dict[str, Any]], chosen: str | None, usual: str, path: Path
-) -> dict[str, dict[str, Any]]:
+    tiers: list[praat.Tier], chosen: str | None, usual: str, path: Path
+) -> dict[str, praat.Tier]:
     kind = re.escape(clean(chosen)) if chosen else usual
-    found: dict[str, dict[str, Any]] = {}
+    found: dict[str, praat.Tier] = {}
     for tier in tiers:
-        if match := re.fullmatch(rf"(?:(.*?)\s+[-–]\s+)??(?:{kind})", tier["name"].strip(), re.I):
+        name = " ".join(tier.name.split())
+        if match := re.fullmatch(rf"(?:(.*?) [-–] )??(?:{kind})", name, re.I):
             speaker = match[1] or ""
             if speaker in found:
                 raise JointsegError(
-                    f"{path} has tiers '{found[speaker]['name']}' and '{tier['name']}' for one "
+                    f"{path} has tiers '{found[speaker].name}' and '{tier.name}' for one "
                     "speaker. Rename one, or choose with corpus.tier and corpus.word_tier."
                 )
             found[speaker] = tier
     return found
 
 
-def _entries(tier: dict[str, Any], path: Path) -> list[tuple[float, float, str]]:
-    try:
-        entries = sorted((float(start), float(end), label) for start, end, label in tier["entries"])
-    except ValueError as error:
-        raise JointsegError(f"{path}, tier '{tier['name']}': bad time ({error}).") from None
-    if entries and entries[-1][1] < tier["xmax"] - 0.05:
-        warnings.warn(
-            f"{path}: tier '{tier['name']}' stops at {entries[-1][1]:g} s of {tier['xmax']:g} s. "
-            "The file may be cut short.",
-            stacklevel=2,
-        )
-    return entries
+def _speaker(tiers: _SpeakerTiers, phone: Mapping[str, str | None]) -> Speaker | None:
+    labels = [phone[label.strip()] or "" for *_, label in tiers.phones.entries]
+    if not any(labels):
+        return None
+    phones = _tier(tiers.path, tiers.phones, labels, keep_pauses=False)
+    labels = [label.strip() for *_, label in tiers.words.entries] if tiers.words else []
+    # Words such as "noise" are real, so these labels matter only for whether there is any gold.
+    if tiers.words is None or all(not label or is_pause_or_noise(label) for label in labels):
+        return Speaker(tiers.name, phones, None)
+    return Speaker(tiers.name, phones, _tier(tiers.path, tiers.words, labels, keep_pauses=True))
 
 
-def _tier(entries: list[tuple[float, float, str]]) -> Tier:
-    start, end, labels = zip(*entries, strict=True)
-    return Tier(list(labels), np.array(start), np.array(end))
+def _tier(path: Path, tier: praat.Tier, labels: list[str], keep_pauses: bool) -> Tier:
+    """The intervals in order of time. An unlabelled one may have no length, as aligners' have."""
+    start, end = np.array([entry[:2] for entry in tier.entries]).T
+    is_labelled = np.array(list(map(bool, labels)))
+    is_empty = (end == start) & is_labelled & (not keep_pauses)
+    if (is_wrong := ~np.isfinite([start, end]).all(axis=0) | (end < start) | is_empty).any():
+        raise _impossible(path, tier, int(is_wrong.argmax()), "which is no length of time")
+    order = np.lexsort((end, start))
+    spoken = order[is_labelled[order]]
+    if (overlaps := start[spoken[1:]] < end[spoken[:-1]] - _ROUNDING).any():
+        earlier, later = spoken[overlaps.argmax() :][:2]
+        cause = f"but interval {earlier + 1} ends at {end[earlier]:g} s"
+        raise _impossible(path, tier, later, cause)
+    kept = order if keep_pauses else spoken
+    return Tier([labels[i] for i in kept.tolist()], start[kept], end[kept])
+
+
+def _impossible(path: Path, tier: praat.Tier, index: int, cause: str) -> JointsegError:
+    start, end, _ = tier.entries[index]
+    return JointsegError(
+        f"{_place(path, tier, index)} runs from {start:g} s to {end:g} s, {cause}. Mend its times."
+    )
+
+
+def _place(path: Path, tier: praat.Tier, index: int) -> str:
+    return f"{path}, tier '{tier.name}', interval {index + 1}"

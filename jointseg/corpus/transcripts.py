@@ -1,88 +1,171 @@
-"""The `text` and `phones` formats: one utterance a line.
-
-Both become one stream of integer tokens, so that Python looks only at the distinct ones.
-"""
+"""The `text` and `phones` formats: one utterance a line."""
 
 import re
-import unicodedata
-import warnings
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import chain, count, pairwise
+from functools import partial
 
 import numpy as np
-from jaxtyping import Bool, Int
+from jaxtyping import Bool
 
-from jointseg.corpus.alphabets import is_arpabet
-from jointseg.corpus.data import Corpus, Notation, offsets_of
-from jointseg.corpus.files import read_text
+from jointseg.corpus.data import Corpus, Notation, intern, offsets_of
+from jointseg.corpus.line_ids import split_ids
 from jointseg.corpus.options import CorpusOptions
+from jointseg.corpus.phones import non_phones
+from jointseg.corpus.phones.alphabets import BRENT, CHARACTERS, IPA, UNKNOWN, Alphabet, recognise
+from jointseg.corpus.phones.inventory import Inventory, ignored_labels
+from jointseg.corpus.phones.joining import joins_previous
+from jointseg.corpus.stream import Stream
 from jointseg.errors import JointsegError
 
-WORD_MARKS = (";eword", "</unk>", "||", "|", "\t")
+WORD_MARKS = (";eword", "</unk>", "<space>", "||", "|", "\t")
 SYLLABLE_MARK = ";esyll"
+MARKS = frozenset([*WORD_MARKS, SYLLABLE_MARK, "</s>", "\n"])
 TEXT = Notation(between_phones="", between_words=" ", line_end="")
 
-_NOT_PHONES = frozenset([*WORD_MARKS, SYLLABLE_MARK, "</s>", "\n"])
-_BLOCK = 1 << 20  # characters held as Python strings at once
-_SAMPLE = 200_000  # characters that suffice to tell the two formats apart
-# How the other formats begin. Any text at all would pass for a transcript.
-_OTHER_FORMATS = {
-    "textgrid": r'File type = "ooTextFile',
-    "chat": r"@(UTF8|Begin)\b",
-    "table": r"(?i)(?=.*\butterance\b)(?=.*\bphone\b)(?=.*[,;\t])(?!.*;eword).*\n.*[,;\t]",
-    "lattice": r"(#.*\n)*VERSION=1",
-}
+Place = Callable[[int], str]  # where a line, counted from 0, is in the user's files
+
+_SAMPLE = 200_000  # characters that suffice to tell the alphabet
+_LONGEST_PHONE = 40  # characters
+_GLUED = rf";eword|;esyll|</unk>|</s>|<space>|{non_phones.LANGUAGE_FLAG}"
+_GLUED_BAR = r"\|\|?(?![|\\])"  # |\ is a click in SAMPA
+_NOISE_WORD = rf"<\S+>|\{{[A-Z_]{{2,}}\}}|[\[(](?i:{non_phones.NOISE_NAME})[\])]"
 
 
-def read_text_format(options: CorpusOptions) -> Corpus:
-    text = _read_transcript(options)
-    if sign := _sign_of_spaced_phones(text[:_SAMPLE]):
-        raise JointsegError(
-            f"{options.path} seems to have spaces between phones ({sign}), but corpus=text reads "
-            "spaces as word boundaries. Use corpus=phones."
-        )
-    return parse_text(text, str(options.path))
+def parse_text(text: str, source: str, options: CorpusOptions) -> Corpus:
+    place = partial(_line_of, source)
+    ids, text = split_ids(text, place)
+    corpus = _without_trivial_gold(cut_into_phones(text, source, options, place))
+    return _with_ids(replace(corpus, notation=TEXT), ids)
 
 
-def read_phones_format(options: CorpusOptions) -> Corpus:
-    text = _read_transcript(options)
-    corpus = parse_phones(text, str(options.path), options.unit)
-    if options.unit == "phone":
-        _check_phones_are_spaced(corpus, str(options.path))
-    return corpus
+def cut_into_phones(text: str, source: str, options: CorpusOptions, place: Place) -> Corpus:
+    """Reads text whose spaces part words. Its ids are line numbers."""
+    sample = text[:: len(text) // _SAMPLE + 1 | 1]
+    alphabet = recognise({c: n for c, n in Counter(sample).items() if not c.isspace()})
+    ignored = ignored_labels(options)
+    text, left_out = _without_noise_words(text, alphabet, ignored)
+    stream = Stream.of_characters(text)
+    left_out.update({c: stream.counts[c] for c in ignored if c in stream.counts})
+    stream = stream.rewritten(lambda character: character * (character not in ignored))
+    tones = alphabet is IPA or (alphabet is UNKNOWN and _has_tone_digits(text[:_SAMPLE]))
+    joins = joins_previous(stream.where, str.isspace, alphabet, spaced=False, tones=tones)
+    stream = _joined(stream, joins, place)
+    corpus = _corpus(stream, str.isspace, str.isspace, source, options, place)
+    return corpus.leaving_out(left_out)
 
 
-def _read_transcript(options: CorpusOptions) -> str:
-    text = read_text(str(options.path))
-    for name, opening in _OTHER_FORMATS.items():
-        if re.match(opening, text[:_SAMPLE].lstrip()):
-            raise JointsegError(
-                f"{options.path} begins as a file in the {name} format does, but "
-                f"corpus={options.name} reads one utterance a line. Use corpus={name}."
-            )
-    return text
+def parse_phones(text: str, source: str, options: CorpusOptions) -> Corpus:
+    place = partial(_line_of, source)
+    ids, text = split_ids(text, place)
+    return _with_ids(spaced_phones(text, source, options, place), ids)
 
 
-def parse_text(text: str, source: str) -> Corpus:
-    marks = "".join(c for c in set(text) if unicodedata.category(c).startswith("M"))
-    stream = _Stream(text, re.compile(rf"\s|.[{marks}]*").findall if marks else list)
-    is_space = stream.where(str.isspace)
-    corpus = stream.corpus(~is_space, is_space, source)
-    return _without_trivial_gold(replace(corpus, notation=TEXT))
-
-
-def parse_phones(text: str, source: str, unit: str = "phone") -> Corpus:
-    stream = _Stream(text, re.compile(r"\S+|[\t\n]").findall)
-    is_phone = ~stream.where(_NOT_PHONES.__contains__)
-    corpus = stream.corpus(is_phone, stream.where(WORD_MARKS.__contains__), source)
+def spaced_phones(text: str, source: str, options: CorpusOptions, place: Place) -> Corpus:
+    """Reads text whose spaces part phones. Its ids are line numbers."""
+    stream = _with_marks_apart(Stream.of_items(text))
+    is_mark = MARKS.__contains__
+    alphabet = recognise({token: n for token, n in stream.counts.items() if not is_mark(token)})
+    joins = joins_previous(stream.where, is_mark, alphabet, spaced=True, tones=alphabet is IPA)
+    stream = _joined(stream, joins, place)
+    corpus = _corpus(stream, is_mark, WORD_MARKS.__contains__, source, options, place)
     mark = next((mark for mark in WORD_MARKS if mark in stream.tokens), "\t")
     if mark == "\t":
         corpus = _without_trivial_gold(corpus)
     if corpus.gold_word_end is not None:
-        corpus = replace(corpus, notation=_notation(mark, stream.tail_of_first_line(is_phone)))
-    if unit == "phone":
+        corpus = replace(corpus, notation=_notation(mark, stream))
+    if options.unit == "syllable":
+        words, end = corpus.notation, f" {SYLLABLE_MARK}"
+        notation = Notation(f"{end} ", end + words.between_words, end + words.line_end)
+        corpus = replace(corpus, notation=notation)
+    return corpus
+
+
+def _line_of(source: str, line: int) -> str:
+    return f"{source}, line {line + 1}"
+
+
+def _without_noise_words(
+    text: str, alphabet: Alphabet, ignored: Iterable[str]
+) -> tuple[str, Counter[str]]:
+    """Removes the labels of several characters, which must go before the text is cut up."""
+    words = [re.escape(label) for label in ignored if len(label) > 1]
+    flags = []
+    if alphabet is not CHARACTERS:
+        words += [word for word in non_phones.UNTRANSCRIBED.split("|") if word in text]
+    if alphabet not in (CHARACTERS, BRENT):
+        words += [_NOISE_WORD] * any(bracket in text for bracket in "<{[(")
+        # Letters in brackets can also be optional sounds. eSpeak's flags come in pairs.
+        found = set(re.findall(non_phones.LANGUAGE_FLAG, text))
+        if any(flag.startswith("(en") for flag in found) or (alphabet is IPA and len(found) > 1):
+            flags = [non_phones.LANGUAGE_FLAG]
+    patterns = flags + [rf"(?<!\S)(?:{word})(?=[.,;!?]?(?!\S))" for word in words]
+    parts = re.split(f"({'|'.join(patterns)})", text) if patterns else [text]
+    return "".join(parts[::2]), Counter(parts[1::2])
+
+
+def _has_tone_digits(sample: str) -> bool:
+    """Where digits are tones, most lines end with one. Brent's alphabet has only 3, 6, 7 and 9."""
+    lines = [line for line in (line.strip(" \t.,!?") for line in sample.split("\n")) if line]
+    ends = sum(bool(re.search(r"[^\W\d][0-9]{1,3}$", line[-4:])) for line in lines)
+    return ends > len(lines) / 2 and any(digit in sample for digit in "1245")
+
+
+def _with_marks_apart(stream: Stream) -> Stream:
+    """phonemizer glues its separators to the next phone, or to the last."""
+    counts = stream.counts
+    bars = sum(n for token, n in counts.items() if re.search(_GLUED_BAR, token))
+    alone = counts.get("|", 0) + counts.get("||", 0) - counts["\n"]
+    # Beside another word mark, or bars that stand alone, a glued bar may spell a click.
+    has_other = any(mark in token for token in counts for mark in WORD_MARKS if "|" not in mark)
+    marks = _GLUED if has_other or 2 * alone > bars - counts["\n"] else f"{_GLUED}|{_GLUED_BAR}"
+    split = re.compile(f"({marks})").split
+    return stream.rewritten(lambda token: list(filter(None, split(token))))
+
+
+def _joined(stream: Stream, joins: Bool[np.ndarray, "stream"], place: Place) -> Stream:
+    joining = np.flatnonzero(joins)
+    too_long = joining[_LONGEST_PHONE:] - joining[:-_LONGEST_PHONE] == _LONGEST_PHONE
+    if too_long.any():
+        line = int(stream.is_line_end[: joining[too_long.argmax()]].sum())
+        raise JointsegError(
+            f"{place(line)}: one phone has over {_LONGEST_PHONE} diacritics or tone marks."
+        )
+    return stream.joined(joins)
+
+
+def _corpus(
+    stream: Stream,
+    is_mark: Callable[[str], bool],
+    is_word_mark: Callable[[str], bool],
+    source: str,
+    options: CorpusOptions,
+    place: Place,
+) -> Corpus:
+    counts = {token: n for token, n in stream.counts.items() if not is_mark(token)}
+    inventory = Inventory(counts, options, _closing_punctuation(stream, is_mark))
+    is_phone = stream.where(inventory.phone.get)
+    if not is_phone.any():
+        only = f", apart from {' '.join(list(counts)[:10])}, which are no phones" * bool(counts)
+        raise JointsegError(f"{source} is empty{only}: it needs one utterance a line.")
+    line_starts = np.append(0, np.flatnonzero(stream.is_line_end)[:-1] + 1)
+    lengths = np.add.reduceat(is_phone, line_starts, dtype=np.int64)
+    lines = np.flatnonzero(lengths)
+    is_dropped = stream.where(lambda token: token in counts and not inventory.phone[token])
+    emptied = np.logical_or.reduceat(is_dropped, line_starts) & (lengths == 0)
+    corpus = Corpus(
+        symbols=stream.tokens,
+        phones=stream.codes[is_phone],
+        offsets=offsets_of(lengths[lines]),
+        ids=tuple(map(str, (lines + 1).tolist())),
+        gold_word_end=_followed_by(is_phone, stream.where(is_word_mark) | stream.is_line_end),
+        blank_lines=np.diff(lines, prepend=-1, append=len(lengths)) - 1,
+        reading=inventory.reading(
+            lambda label: place(stream.line_at(stream.where(label.__eq__))), int(emptied.sum())
+        ),
+    ).renamed([inventory.phone.get(token) or "" for token in stream.tokens])
+    if options.unit == "phone":
         return corpus
     if SYLLABLE_MARK not in stream.tokens:
         raise JointsegError(f"corpus.unit=syllable needs {SYLLABLE_MARK} marks; {source} has none.")
@@ -90,57 +173,34 @@ def parse_phones(text: str, source: str, unit: str = "phone") -> Corpus:
     return _in_syllables(corpus, _followed_by(is_phone, ends), source)
 
 
-def intern(tokens: Iterable[str]) -> tuple[tuple[str, ...], Int[np.ndarray, "tokens"]]:
-    """The distinct tokens in order of appearance, and each token's index among them."""
-    index: dict[str, int] = defaultdict(count().__next__)
-    codes = np.fromiter(map(index.__getitem__, tokens), dtype=np.int32)
-    return tuple(index), codes
+def _closing_punctuation(stream: Stream, is_mark: Callable[[str], bool]) -> str:
+    """The signs that close words, where a phone would also stand within them."""
+    signs = non_phones.SENTENCE_PUNCTUATION
+    if not any(token.endswith(tuple(signs)) for token in stream.counts):
+        return ""
+    is_text = ~stream.where(lambda token: is_mark(token) or not token.strip(signs + '"”»'))
+    ends_word = ~np.roll(is_text, -1)
+    ends_line = _next_is(stream.is_line_end, is_text)
+
+    def mostly(ends: Bool[np.ndarray, "stream"], sign: str) -> bool:
+        seen = ends[stream.where(lambda token: token.endswith(sign))]
+        return len(seen) > 0 and bool(seen.mean() >= 0.9)
+
+    closing = "".join(sign for sign in ".,;" if mostly(ends_word, sign))
+    # A glottal stop can end words too, so these need other punctuation beside them.
+    return closing + "".join(s for s in "?!" if mostly(ends_word if closing else ends_line, s))
 
 
-class _Stream:
-    """A file's tokens, line ends included."""
-
-    def __init__(self, text: str, tokenise: Callable[[str], Sequence[str]]) -> None:
-        text = text if text.endswith("\n") else text + "\n"
-        cuts = [0]
-        while cuts[-1] < len(text):
-            cuts.append(text.find("\n", cuts[-1] + _BLOCK) + 1 or len(text))
-        blocks = (tokenise(text[start:end]) for start, end in pairwise(cuts))
-        self.tokens, self.codes = intern(chain.from_iterable(blocks))
-        self.is_line_end = self.codes == self.tokens.index("\n")
-
-    def where(self, test: Callable[[str], bool]) -> Bool[np.ndarray, "tokens"]:
-        return np.array([test(token) for token in self.tokens])[self.codes]
-
-    def corpus(
-        self,
-        is_phone: Bool[np.ndarray, "tokens"],
-        is_word_end: Bool[np.ndarray, "tokens"],
-        source: str,
-    ) -> Corpus:
-        if not is_phone.any():
-            raise JointsegError(f"{source} is empty: it needs one utterance a line.")
-        lengths = np.diff(np.cumsum(is_phone)[self.is_line_end], prepend=0)
-        lines = np.flatnonzero(lengths)
-        return Corpus(
-            symbols=self.tokens,
-            phones=self.codes[is_phone],
-            offsets=offsets_of(lengths[lines]),
-            ids=tuple(map(str, (lines + 1).tolist())),
-            gold_word_end=_followed_by(is_phone, is_word_end | self.is_line_end),
-            blank_lines=np.diff(lines, prepend=-1, append=len(lengths)) - 1,
-        ).renamed(self.tokens)
-
-    def tail_of_first_line(self, is_phone: Bool[np.ndarray, "tokens"]) -> list[str]:
-        """The marks after the last phone of the first utterance."""
-        start = is_phone.argmax()
-        line = self.codes[start : start + self.is_line_end[start:].argmax()]
-        last_phone = np.flatnonzero(is_phone[start : start + len(line)])[-1]
-        return [self.tokens[code] for code in line[last_phone + 1 :]]
+def _next_is(
+    is_wanted: Bool[np.ndarray, "stream"], is_other: Bool[np.ndarray, "stream"]
+) -> Bool[np.ndarray, "stream"]:
+    """Whether a wanted token comes after each token before another does."""
+    is_either = is_wanted | is_other
+    return np.append(is_wanted[is_either], True)[np.cumsum(is_either, dtype=np.int32)]
 
 
 def _followed_by(
-    is_phone: Bool[np.ndarray, "tokens"], is_mark: Bool[np.ndarray, "tokens"]
+    is_phone: Bool[np.ndarray, "stream"], is_mark: Bool[np.ndarray, "stream"]
 ) -> Bool[np.ndarray, "phones"]:
     """Whether a mark comes between each phone and the next."""
     phone_or_mark = is_phone[is_phone | is_mark]
@@ -154,7 +214,21 @@ def _without_trivial_gold(corpus: Corpus) -> Corpus:
     return corpus
 
 
-def _notation(word_mark: str, tail: list[str]) -> Notation:
+def _with_ids(corpus: Corpus, ids: list[str] | None) -> Corpus:
+    if ids is None:
+        return corpus
+    kept = tuple(ids[int(line) - 1] for line in corpus.ids)
+    left_out = replace(corpus.reading, utterances_left_out=sum(map(bool, ids)) - len(kept))
+    return replace(corpus, ids=kept, notation=replace(corpus.notation, ids=True), reading=left_out)
+
+
+def _notation(word_mark: str, stream: Stream) -> Notation:
+    """With the marks that end the first utterance."""
+    start = int(stream.where(lambda token: token not in MARKS).argmax())
+    end = start + int(stream.is_line_end[start:].argmax())
+    tail: list[str] = []
+    while (token := stream.tokens[stream.codes[end - len(tail) - 1]]) in MARKS:
+        tail.insert(0, token)
     return Notation(
         between_words="\t" if word_mark == "\t" else f" {word_mark} ",
         line_end="".join(f" {mark}" for mark in tail if mark not in ("\t", SYLLABLE_MARK)),
@@ -172,53 +246,10 @@ def _in_syllables(corpus: Corpus, is_end: Bool[np.ndarray, "phones"], source: st
             f"Put {SYLLABLE_MARK} after every syllable, a word's last included."
         )
     pieces = np.array([[f"{s} ", f"{s}\n"] for s in corpus.symbols], dtype=object)
-    syllables, codes = intern("".join(pieces[corpus.phones, is_end.astype(int)]).splitlines())
-    notation, mark = corpus.notation, f" {SYLLABLE_MARK}"
+    syllables, codes = intern("".join(pieces[corpus.phones, is_end.astype(int)]).split("\n")[:-1])
     return replace(
         corpus,
         phones=codes,
         offsets=offsets_of(is_end)[corpus.offsets],
         gold_word_end=None if gold is None else gold[is_end],
-        notation=Notation(mark + " ", mark + notation.between_words, mark + notation.line_end),
     ).renamed(syllables)
-
-
-def _sign_of_spaced_phones(sample: str) -> str | None:
-    """Why this text is plainly in `phones` form, if it is."""
-    for mark in (";eword", SYLLABLE_MARK, "</unk>"):
-        if (position := sample.find(mark)) >= 0:
-            line = sample.count("\n", 0, position) + 1
-            return f"line {line} has {mark}"
-    lines = [items for items in map(str.split, sample.splitlines()) if len(items) > 1]
-    items = Counter(chain.from_iterable(lines))
-    phones = sum(n for item, n in items.items() if _looks_like_one_phone(item))
-    # Chinese and Japanese have many one-character words too, but far more than 150 distinct ones.
-    if lines and len(items) <= 150 and phones >= 0.7 * items.total():
-        return f"as in '{' '.join(lines[0][:8])}'"
-    return None
-
-
-def _looks_like_one_phone(item: str) -> bool:
-    letters = sum(unicodedata.category(c) in ("Ll", "Lu") for c in item)
-    is_short = len(item) == 1 or (letters == 1 and len(item) <= 4)
-    return is_short or item in _NOT_PHONES or is_arpabet(item)
-
-
-def _check_phones_are_spaced(corpus: Corpus, source: str) -> None:
-    longest = max(corpus.symbols, key=len)
-    gold = corpus.gold_word_end
-    if len(longest) > 4 and len(corpus.phones) == len(corpus):
-        raise JointsegError(
-            f"{source} has no spaces between phones (as in '{longest[:40]}'). "
-            "For one character a phone, use corpus=text."
-        )
-    if gold is not None and gold.all() and corpus.notation.between_words == "\t":
-        raise JointsegError(
-            f"{source} has tabs between phones, but a tab marks a word boundary. Use spaces."
-        )
-    if gold is None and np.mean([len(symbol) for symbol in corpus.symbols]) > 3:
-        warnings.warn(
-            f"{source}: items such as '{longest[:40]}' are each read as one phone. "
-            "If they are words, use corpus=text.",
-            stacklevel=2,
-        )

@@ -8,6 +8,8 @@ from corpus_views import gold_lines, saved
 from jointseg.corpus import Corpus, load_corpus
 from jointseg.errors import JointsegError
 
+pytestmark = pytest.mark.filterwarnings("ignore:These are read as phones")  # such as _
+
 TABLE = """\
 utterance,speaker,phone,f1,f2,word_index,start,end,item
 u1,ann,NA,,,0,0.0,0.1,007
@@ -125,3 +127,58 @@ def test_wild_values_become_missing(two_speakers):
         values = Corpus.from_table(two_speakers).measurements.values
     assert np.argwhere(np.isnan(values)).tolist() == [[7, 0]]
     assert Corpus.from_table(two_speakers, drop_outliers=False).measurements.values[7, 0] == 99999
+
+
+def words_table(labels, consonant, vowel="500,1500,0.1"):
+    """Consonants and vowels by turns. The last vowel has no formants."""
+    cells = [consonant, vowel, consonant, "600,1400,0.2", consonant, "NA,NA,0.3"]
+    rows = (f"1,{label},{cell}\n" for label, cell in zip(labels.split(), cells, strict=True))
+    return "utterance,phone,f1,f2,dur\n" + "".join(rows)
+
+
+@pytest.mark.parametrize("labels", ["P AH T IY K AH", "p a t i k a", "ʃ ə t i k ə", "C V C V C V"])
+@pytest.mark.parametrize(
+    "consonant", [",,0.05", "-999,-999,-999", "-1,-1,0.05", "9999,9999,0.05", "0,0,0"]
+)
+def test_consonants_stay_consonants(tmp_path, labels, consonant):
+    path = saved(tmp_path / "in.csv", words_table(labels, consonant))
+    measured = load_corpus("table", path, features=["f1", "f2", "dur"]).measurements
+    assert measured.phone.tolist() == [1, 3, 5]
+    np.testing.assert_array_equal(measured.values[-1], [np.nan, np.nan, 0.3])
+
+
+@pytest.mark.parametrize(
+    ("labels", "vowels"),
+    [("P AH T IY K AH", None), ("p a t i k a", None), ("ʃ ə t i k ə", None), ("C V C V C V", "V")],
+)
+def test_labels_tell_consonants_whose_formants_were_tracked(tmp_path, labels, vowels):
+    path = saved(tmp_path / "in.csv", words_table(labels, "300,1700,0.05"))
+    assert load_corpus("table", path, vowels=vowels).measurements.phone.tolist() == [1, 3, 5]
+
+
+def test_a_code_among_a_vowels_values_is_missing(tmp_path):
+    path = saved(tmp_path / "in.csv", words_table("P AH T IY K AH", ",,", "999,-999,"))
+    np.testing.assert_array_equal(load_corpus("table", path).measurements.values[0], [999, np.nan])
+
+
+def test_rs_na_is_an_empty_label(tmp_path):
+    corpus = load_corpus(
+        "table", saved(tmp_path / "in.csv", words_table("p NA t NA k NA", "NA,NA,1"))
+    )
+    assert corpus.symbols == ("", "k", "p", "t")
+    assert corpus.measurements.phone.tolist() == [1, 3, 5]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+def test_utf_16_and_trailing_tabs(tmp_path, encoding):
+    header, _, rows = TABLE.replace(",", "\t").partition("\n")
+    text = header + "\r\n" + rows.replace("\n", "\t\t\r\n")
+    corpus = load_corpus("table", saved(tmp_path / "in.txt", text, encoding))
+    np.testing.assert_array_equal(corpus.measurements.values, VALUES)
+
+
+def test_pause_rows_need_no_word_index(tmp_path):
+    text = TABLE + "u2,bo,sil,,,,1.3,2,008\nu3,bo,sil,,,,2,3,008\n"
+    corpus = load_corpus("table", saved(tmp_path / "in.csv", text))
+    assert gold_lines(corpus) == ["NA a | _ i", "a _ i"]
+    assert (corpus.reading.left_out, corpus.reading.utterances_left_out) == ({"sil": 2}, 1)

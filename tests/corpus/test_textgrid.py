@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from corpus_views import gold_analysis, gold_lines, real_data, saved
+from praat_samples import BINARY, CHRONOLOGICAL, LONG
 from praatio import textgrid
 
-from jointseg.corpus import Corpus, load_corpus
+from jointseg.corpus import Corpus, load_corpus, praat
 from jointseg.corpus.textgrid import write_textgrids
 from jointseg.errors import JointsegError
+from jointseg.evaluation.baselines import segmented_at
 
 PHONES = [
     (0.1, 0.2, "DH"),
@@ -113,8 +115,8 @@ def test_mistakes_are_named(tmp_path, tiers, times, message):
 
 def test_damaged_files_are_noticed(tmp_path):
     path = grid(tmp_path / "a.TextGrid", ONE, "short_textgrid")
-    with pytest.warns(UserWarning, match="cut short"):
-        load_corpus("textgrid", saved(path, path.read_text()[:-20]))
+    with pytest.raises(JointsegError, match="cut short"):
+        load_corpus("textgrid", saved(path, path.read_text().rpartition("\n")[0]))
     with pytest.raises(JointsegError, match="cannot be read as a TextGrid"):
         load_corpus("textgrid", saved(path, "yu want tu\n"))
 
@@ -150,3 +152,57 @@ def test_real_new_fave_rows_land_on_the_vowels_that_they_name():
 def test_real_long_and_short_files_agree():
     long, short = (real_data(f"formats/{name}.TextGrid") for name in ("H", "H_short_UTF16"))
     assert gold_lines(load_corpus("textgrid", long)) == gold_lines(load_corpus("textgrid", short))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        LONG.encode(),
+        LONG.encode("utf-16"),
+        LONG.replace("number =", "time =").encode(),
+        LONG.replace("size = 2", "size = 2 ! 3 were planned").replace("\n", "\r").encode(),
+        CHRONOLOGICAL.encode(),
+        BINARY,
+    ],
+)
+def test_whatever_praat_saves_is_read_and_copied(tmp_path, content):
+    (path := tmp_path / "a.TextGrid").write_bytes(content)
+    corpus = load_corpus("textgrid", path)
+    assert [corpus.symbols[i] for i in corpus.phones] == ["ð", "ə", "k"]
+    assert corpus.columns["start_time"].tolist() == [-0.5, -0.25, 6.25e-05]
+
+    analysis = segmented_at(corpus, np.zeros(3, dtype=bool))
+    [copy] = write_textgrids(corpus, analysis, tmp_path / "out")
+    _, notes, words, _ = praat.read_textgrid(copy).tiers
+    assert notes.entries == [(-0.125, -0.125, 'item [3] "𝄞"!')]
+    assert words.entries == [(-0.5, 0.25, "ð ə k")]
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("xmin = -0.25", "xmin = 0.1", "interval 2 runs from 0.1 s"),
+        ("xmin = -0.25", "xmin = 6.25e-05", "interval 2 .* no length"),
+        ("xmin = -0.25", "xmin = -0.4", "interval 2 .* but interval 1 ends at -0.25 s"),
+        ("xmin = -0.25", "xmin = -0,25", r"line 20\): it has -0,25 where a number"),
+        ("points: size = 1", "points: size = 0", "goes on past"),
+    ],
+)
+def test_impossible_intervals_are_refused_by_number(tmp_path, right, wrong, message):
+    with pytest.raises(JointsegError, match=message):
+        load_corpus("textgrid", saved(tmp_path / "a.TextGrid", LONG.replace(right, wrong)))
+
+
+def test_a_noise_label_leaves_unmeasured_vowels_hidden(tmp_path):
+    phones = [
+        (0.0, 0.1, "lg"),
+        *PHONES[:-2],
+        (0.5, 1.0, "[SIL]"),
+        (1.0, 1.1, "AH1"),
+        (1.1, 1.2, "AH0"),
+    ]
+    path = grid(tmp_path / "a.TextGrid", {"phones": phones})
+    table = saved(tmp_path / "f.csv", "t\tf1\tf2\n0.25\t500\t1500\t\t\n")
+    corpus = load_corpus("textgrid", path, measurements=table)
+    assert corpus.offsets.tolist() == [0, 4, 6]
+    assert corpus.measurements.phone.tolist() == [1, 4, 5]

@@ -5,7 +5,7 @@ import pytest
 from corpus_views import gold_analysis, gold_lines, saved
 
 from jointseg.analysis import Analysis, Categories
-from jointseg.corpus import Corpus, files, load_corpus, transcripts
+from jointseg.corpus import Corpus, files, load_corpus, stream
 from jointseg.corpus.notation import segmented_lines
 from jointseg.errors import JointsegError
 
@@ -21,6 +21,7 @@ AS_SAVED = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:These are read as phones")
 @pytest.mark.parametrize("change", AS_SAVED)
 @pytest.mark.parametrize(
     ("form", "lines"),
@@ -62,9 +63,9 @@ def test_removing_gold_changes_nothing_else():
 
 
 def test_blocks_do_not_show(monkeypatch):
-    lines = ["ab cd", "e", "fgh ij k"] * 5
-    monkeypatch.setattr(transcripts, "_BLOCK", 4)
-    assert gold_lines(Corpus.from_text(lines)) == lines
+    lines = ["a b | c d", "e", "f g h | i j | k"] * 5
+    monkeypatch.setattr(stream, "_BLOCK", 4)
+    assert gold_lines(Corpus.from_phones(lines)) == lines
 
 
 def test_limit_is_the_same_as_a_shorter_file():
@@ -91,7 +92,7 @@ def test_syllables_as_units():
     ]
     assert len(Corpus.from_phones([line]).phones) == 6
     with pytest.raises(JointsegError, match="line 2: a word ends inside a syllable"):
-        Corpus.from_phones([line, "a ;eword b ;esyll"], unit="syllable")
+        Corpus.from_phones([line, "B ;eword B ;esyll"], unit="syllable")
 
 
 def test_stress_is_dropped_but_tones_are_not():

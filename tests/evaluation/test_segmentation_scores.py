@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from evaluation.builders import analysis_of, corpus_of, data_file
 
+from jointseg.corpus import Corpus
 from jointseg.errors import JointsegError
 from jointseg.evaluation import compare, evaluate
 
@@ -97,6 +98,7 @@ def test_compare_says_where_the_phones_differ(other, message):
         compare(corpus_of("a b", "cd"), corpus_of(*other))
 
 
-def test_compare_needs_gold_boundaries():
-    with pytest.raises(JointsegError, match="no gold"):
-        compare(replace(corpus_of("ab"), gold_word_end=None), corpus_of("a b"))
+def test_gold_may_have_one_word_a_line():
+    with pytest.warns(UserWarning, match="each line is one word"):
+        scores = compare(Corpus.from_text(["dOg", "k&t"]), Corpus.from_text(["d Og", "k&t"])).scores
+    assert (scores["token_precision"], scores["token_recall"]) == pytest.approx((1 / 3, 1 / 2))

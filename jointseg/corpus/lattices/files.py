@@ -13,26 +13,18 @@ from jointseg.corpus.lattices.raw import RawLattice
 from jointseg.corpus.lattices.slf import read_slf
 from jointseg.corpus.lattices.source import Source
 from jointseg.corpus.options import CorpusOptions
+from jointseg.corpus.walking import find_files
 from jointseg.errors import JointsegError
 
 
 def lattice_files(options: CorpusOptions) -> dict[str, Path]:
     """One file, or a folder's files at any depth, in order, by their names within the folder."""
-    root = existing(str(options.path))
-    if not root.is_dir():
-        return {root.name: root}
     others = {existing(path).resolve() for path in (options.symbols, options.reference) if path}
-    files = {
-        file.relative_to(root).as_posix(): file
-        for file in sorted(root.rglob("*"))
-        if file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(root).parts)
-        and file.suffix.lower() not in (".syms", ".md", ".wav")
-        and file.resolve() not in others
-    }
-    if not files:
-        raise JointsegError(f"The folder {root} holds no lattices. Check corpus.path.")
-    return files
+
+    def is_lattice(file: Path) -> bool:
+        return file.suffix.lower() not in (".syms", ".md", ".wav") and file.resolve() not in others
+
+    return find_files(str(options.path), is_lattice, "lattices")
 
 
 def read_file(source: Source) -> Iterator[RawLattice]:

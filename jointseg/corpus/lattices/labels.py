@@ -1,23 +1,11 @@
-"""From the labels in a file to phones: symbol tables, silences and decorations."""
+"""The labels in lattice files, which are names or numbers in a symbol table."""
 
 import re
-from collections.abc import Sequence
 
-from jointseg.corpus.alphabets import unstressed
 from jointseg.corpus.files import read_text
 from jointseg.corpus.lattices.raw import Origin
+from jointseg.corpus.phones.non_phones import is_pause_or_noise
 from jointseg.errors import JointsegError
-
-# Kaldi's word-position tags, as in AA_B. Left on, they would give the word boundaries away.
-_WORD_POSITION = "_[BIES]"
-_SILENCES = (
-    r"<(?:eps|epsilon|/?s|sil|unk|blk|noise|spoken_noise)>",
-    r"!(?:null|sent_start|sent_end|enter|exit|sil)",
-    r"sil|sp|spn|nsn|pau",
-    r"\+\+?\w+\+\+?|\[\w{3,}\]",  # noises: +NSN+, [laughter]
-    r"#\d+",  # Kaldi's disambiguation symbols
-)
-SILENCE = re.compile(rf"(?<!\S)(?i:{'|'.join(_SILENCES)})(?:{_WORD_POSITION})?(?!\S)")
 
 # SLF writers add these even where the phones are numbers.
 _STRUCTURE = re.compile(r"![A-Z_]{3,}|</?s>")
@@ -63,8 +51,8 @@ class Labels:
         self._files.append(FileLabels(self._files[-1].next_index if self._files else 0))
         return self._files[-1]
 
-    def names(self) -> list[str | None]:
-        """What each label stands for, or None for a silence."""
+    def names(self) -> list[str]:
+        """What each label stands for."""
         named = {label for file in self._files if file.has_names() for label in file.first_use}
         names = []
         for file in self._files:
@@ -73,8 +61,12 @@ class Labels:
                 if (name := label if label in spelt else self._name(label)) is None:
                     raise origin.error(self._unknown(label), line)
                 names.append(name)
-        silent = {name for name in set(names) if _is_silent(name)}
-        return [None if name in silent else name for name in names]
+        return names
+
+    def place(self, index: int) -> str:
+        """Where a label first stands."""
+        origin, line = [use for file in self._files for use in file.first_use.values()][index]
+        return f"{origin.path}, line {line}"
 
     def _numbers_that_are_names(self, file: FileLabels, named: set[str]) -> set[str]:
         """`named` holds the labels of all the files that are written with names."""
@@ -90,7 +82,8 @@ class Labels:
     def _name(self, label: str) -> str | None:
         if label.isdecimal():
             return self._table.get(key) if (key := label.lstrip("0")) else _EPSILON
-        return label if not self._table or label in self._listed or _is_silent(label) else None
+        is_known = not self._table or label in self._listed or is_pause_or_noise(label)
+        return label if is_known else None
 
     def _unknown(self, label: str) -> str:
         if self._table:
@@ -102,15 +95,6 @@ class Labels:
             f"has the number {label[:60]} for a label. Set corpus.symbols to the recogniser's "
             "symbol table, such as Kaldi's phones.txt."
         )
-
-
-def _is_silent(name: str) -> bool:
-    return name.upper() == DELETION or bool(SILENCE.match(name))
-
-
-def phone_names(names: Sequence[str], keep_stress: bool) -> list[str]:
-    names = [re.sub(rf"(?<=.){_WORD_POSITION}$", "", name) for name in names]
-    return names if keep_stress else unstressed(names)
 
 
 def _read_symbol_table(path: str) -> dict[str, str]:

@@ -2,26 +2,27 @@
 
 import math
 import warnings
+from collections import Counter
 from dataclasses import replace
 from itertools import chain, compress, islice
 
 import numpy as np
 
-from jointseg.corpus.alphabets import known_vowels
-from jointseg.corpus.data import Corpus
+from jointseg.corpus.data import Corpus, Reading
 from jointseg.corpus.lattices.cleaning import clean_lattices
 from jointseg.corpus.lattices.files import lattice_files, read_file
 from jointseg.corpus.lattices.keys import distinct_keys, other_keys
-from jointseg.corpus.lattices.labels import Labels, phone_names
+from jointseg.corpus.lattices.labels import Labels
 from jointseg.corpus.lattices.raw import SILENT, RawLattice, Scales
 from jointseg.corpus.lattices.reference import read_reference
 from jointseg.corpus.lattices.source import Source
 from jointseg.corpus.options import CorpusOptions
+from jointseg.corpus.phones.inventory import Inventory
 from jointseg.errors import JointsegError
 
 
 def read_lattices(options: CorpusOptions) -> Corpus:
-    names, raw = _read_raw(options)
+    names, raw, reading = _read_raw(options)
     origins = [lattice.origin for lattice in raw]
     keys = distinct_keys(origins)
     beam = math.inf if options.beam is None else options.beam
@@ -34,15 +35,15 @@ def read_lattices(options: CorpusOptions) -> Corpus:
         offsets=np.searchsorted(lattices.target[lattices.best_path], lattices.node_offsets),
         ids=tuple(compress(keys, spoken)),
         lattices=lattices,
+        reading=replace(reading, utterances_left_out=int((~spoken).sum())),
     ).renamed(names)
-    corpus = replace(corpus, vowels=known_vowels(corpus.symbols))
     if options.reference is None:
         return corpus
-    reference = read_reference(options.reference, corpus, options.stress, other_keys(origins, keys))
+    reference = read_reference(options, corpus, other_keys(origins, keys))
     return replace(corpus, reference=reference)
 
 
-def _read_raw(options: CorpusOptions) -> tuple[tuple[str, ...], list[RawLattice]]:
+def _read_raw(options: CorpusOptions) -> tuple[tuple[str, ...], list[RawLattice], Reading]:
     """The phones' names, and lattices in which labels that name one phone have been merged."""
     labels, scales = Labels(options.symbols), _chosen_scales(options)
     every = chain.from_iterable(
@@ -51,14 +52,20 @@ def _read_raw(options: CorpusOptions) -> tuple[tuple[str, ...], list[RawLattice]
     )
     raw = list(islice(every, options.limit))
     label_names = labels.names()
-    written = sorted({name for name in label_names if name is not None})
-    names, phones = np.unique(phone_names(written, options.stress), return_inverse=True)
-    phone = dict(zip([None, *written], [SILENT, *phones], strict=True))
+    used = np.concatenate([lattice.arcs["phone"] for lattice in raw])
+    arcs: Counter[str] = Counter()
+    for name, n in zip(
+        label_names, np.bincount(used[used != SILENT], minlength=len(label_names)), strict=True
+    ):
+        arcs[name] += int(n)
+    inventory = Inventory(arcs, options)
+    names = sorted(filter(None, set(inventory.phone.values())))
+    phone = {None: SILENT} | {name: index for index, name in enumerate(names)}
     # As an index, SILENT is the last.
-    phone_of_label = np.array([phone[name] for name in [*label_names, None]])
+    phone_of_label = np.array([*(phone[inventory.phone[name]] for name in label_names), SILENT])
     for lattice in raw:
         lattice.arcs["phone"] = phone_of_label[lattice.arcs["phone"]]
-    return tuple(names.tolist()), raw
+    return tuple(names), raw, inventory.reading(lambda name: labels.place(label_names.index(name)))
 
 
 def _chosen_scales(options: CorpusOptions) -> Scales | None:

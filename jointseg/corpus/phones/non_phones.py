@@ -1,0 +1,45 @@
+"""The labels that aligners, recognisers and transcribers write for what is not a phone."""
+
+import re
+
+from jointseg.corpus.phones.alphabets import ARPABET, BRENT, CHARACTERS, IPA, SAMPA, Alphabet
+
+LANGUAGE_FLAG = r"\([a-z]{2,3}(?:-[a-z0-9]+)*\)"  # eSpeak's (en), around a foreign word
+UNTRANSCRIBED = "xxx|yyy|www"  # CHAT
+
+_NAMES = (
+    "sil|sp|spn|nsn|pau|h#|silb|sile",  # MFA, Kaldi, HTK, TIMIT and Julius
+    "noise|laughter|oov|unk|silence|pause|breath|cough|blank|pad",  # Kaldi and CTC recognisers
+    "vocnoise|iver|laugh|unknown",  # Buckeye
+)
+NOISE_NAME = "|".join(_NAMES)
+_CERTAIN = (
+    NOISE_NAME,
+    UNTRANSCRIBED,
+    rf"[\[(](?:{NOISE_NAME})[\])]|{LANGUAGE_FLAG}",
+    r"<.+>|\{.{2,}\}|\[[a-z][a-z0-9_ -]{2,}\]",  # <eps>, {LG}, [vocalized-noise]
+    r"iver[-_ ].*|[be]_trans",  # Buckeye
+    r"!(?:null|sent_start|sent_end|enter|exit|sil)",  # HTK and Kaldi
+    r"\+\+?\w+\+\+?|\*\w{3,}\*",  # Sphinx's +NSN+, SRILM's *DELETE*
+    r";eword|;esyll|▁",
+    r"#\d+",  # Kaldi's disambiguation symbols
+)
+is_pause_or_noise = re.compile(rf"(?i:{'|'.join(_CERTAIN)})(?:_[BIES])?").fullmatch
+# FAVE's, TIMIT's and Kaldi's, which could be phones outside ARPAbet: ns is one in Bantu spellings.
+is_short_noise = re.compile(r"(?i:br|cg|lg|ls|ns|epi|lau|brh|cgh|smk)(?:_[BIES])?").fullmatch
+
+# The first two can spell phones: a glottal stop and a click.
+SENTENCE_PUNCTUATION = "?!.,;"
+_QUOTES = "“”„«»‹›¿¡…—–"
+_PUNCTUATION = {
+    ARPABET: _QUOTES + "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{}~‘’",
+    BRENT: _QUOTES + SENTENCE_PUNCTUATION + '"',
+    IPA: _QUOTES + '.,;"()[]<>/-_+=#*^|‖‿⁀↗↘',
+    SAMPA: _QUOTES + ".,;_#|",
+    CHARACTERS: "",
+}
+
+
+def punctuation(alphabet: Alphabet) -> str:
+    """The signs that are no phones of an alphabet, when they stand alone."""
+    return _PUNCTUATION.get(alphabet, _QUOTES)
