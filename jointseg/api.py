@@ -1,10 +1,12 @@
 """Fit, resume and load runs. The command line is a thin layer over these."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jointseg import checkpoint, inputs
 from jointseg.errors import JointsegError
-from jointseg.folders import PathLike, as_path, is_finished, unused
+from jointseg.folders import PathLike, as_path, is_finished, reopened, unused
+from jointseg.integrity import suspecting
 from jointseg.result import Result
 from jointseg.training import train
 
@@ -39,12 +41,12 @@ def resume(
 ) -> Result:
     """Continues a stopped run from its last checkpoint. A finished run is only loaded."""
     path = as_path(folder)
-    if is_finished(path):
-        return load(path, device=device)
-    run = checkpoint.read_run(path, device)
-    if run.applied:
-        raise JointsegError(f"{path} is an unfinished apply. Remove it, and apply the model again.")
-    return train(run, path, resuming=True, progress=progress, tensorboard=tensorboard)
+    checkpoint.check_holds_run(path)
+    if not is_finished(path):  # a finished run takes no lock, so its folder may be read-only
+        with reopened(path):
+            if not is_finished(path):  # the lock's last holder may have just finished it
+                return _continue(path, device, progress, tensorboard)
+    return load(path, device=device)
 
 
 def load(folder: PathLike, *, device: str | None = None) -> Result:
@@ -53,9 +55,14 @@ def load(folder: PathLike, *, device: str | None = None) -> Result:
     run = checkpoint.read_run(path, device)
     if not is_finished(path):
         raise JointsegError(f"The run in {path} is not finished. Finish it with resume={path}.")
-    return Result(
-        run,
-        checkpoint.read_analysis(path),
-        checkpoint.read_metrics(path),
-        checkpoint.read_state(path),
-    )
+    return Result(run, *checkpoint.read_outcome(path, run), checkpoint.read_state(path))
+
+
+def _continue(folder: Path, device: str | None, progress: bool, tensorboard: bool) -> Result:
+    run = checkpoint.read_run(folder, device)
+    if run.applied:
+        raise JointsegError(
+            f"{folder} is an unfinished apply. Remove it, and apply the model again."
+        )
+    with suspecting(run.unverified):
+        return train(run, folder, resuming=True, progress=progress, tensorboard=tensorboard)

@@ -4,12 +4,11 @@ checkpoint/run.json               format version, settings and the corpus's layo
 checkpoint/corpus.safetensors     the corpus, so that a run outlives its input file
 checkpoint/state.safetensors      the sampler between two sweeps; replaced as the run goes
 checkpoint/analysis.safetensors   the result, once there is one
+
+Each holds a checksum of itself, and the analysis one of metrics.json. Early runs have none.
 """
 
 import json
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -17,17 +16,23 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 
+from jointseg import integrity
 from jointseg.analysis import Analysis, Categories
-from jointseg.configuration import configure, describe
+from jointseg.configuration import configure_stored, describe
 from jointseg.corpus import storage
 from jointseg.corpus.data import Corpus
 from jointseg.errors import JointsegError
-from jointseg.folders import CHECKPOINT, METRICS, unused, write_atomically
+from jointseg.folders import CHECKPOINT, METRICS, PARTIAL_CHECKPOINT, STATE
+from jointseg.integrity import checksum, read_json, reading, verify
 from jointseg.settings import Settings
+from jointseg.writing import move, write_atomically
 
 FORMAT = 1
+
+_DESCRIPTION = f"{CHECKPOINT}/run.json"
+_ANALYSIS = f"{CHECKPOINT}/analysis.safetensors"
 
 Arrays = dict[str, np.ndarray]
 
@@ -40,6 +45,7 @@ class Run:
     settings: Settings
     source: dict[str, Any] = field(default_factory=dict)  # `corpus.*`, where jointseg read it
     applied: bool = False  # another run's model segments the corpus, and nothing is fitted
+    unverified: Path | None = None  # the checkpoint that it was read from, if that has no checksums
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +57,9 @@ class State:
 
 
 def create(folder: Path, run: Run) -> None:
-    """Claims a folder. One rename makes it a run, so of two racing runs only one gets it."""
-    partial = unused(folder) / f".{CHECKPOINT}.{os.getpid()}.partial"
-    partial.mkdir(parents=True, exist_ok=True)
+    """One rename makes a claimed folder a run, so a kill never leaves half of one."""
+    partial = folder / PARTIAL_CHECKPOINT
+    partial.mkdir(exist_ok=True)
     arrays, layout = storage.to_arrays(run.corpus)
     _write(partial / "corpus.safetensors", arrays, {})
     description = {
@@ -64,83 +70,91 @@ def create(folder: Path, run: Run) -> None:
         "applied": run.applied,
         "corpus": layout,
     }
+    description["checksum"] = checksum(description)
     write_atomically(partial / "run.json", json.dumps(description, indent=1).encode())
-    partial.rename(folder / CHECKPOINT)
+    move(partial, folder / CHECKPOINT)
 
 
-def read_run(folder: Path, device: str | None = None) -> Run:
-    path = folder / CHECKPOINT / "run.json"
-    if not path.is_file():
+def check_holds_run(folder: Path) -> None:
+    if not (path := folder / _DESCRIPTION).is_file():
         raise JointsegError(
             f"{folder} holds no run: there is no {path}. Give the `out` folder of an earlier run."
         )
-    with _reading(path):
-        stored = json.loads(path.read_bytes())
+
+
+def read_run(folder: Path, device: str | None = None) -> Run:
+    check_holds_run(folder)
+    path = folder / _DESCRIPTION
+    stored = read_json(path)
+    with reading(path):
         if stored["format"] != FORMAT:
             raise JointsegError(
                 f"{folder} has checkpoint format {stored['format']}, and this jointseg reads "
-                f"format {FORMAT}. Use jointseg {stored.get('jointseg', 'of its time')}."
+                f"format {FORMAT}. Use jointseg {stored.get('jointseg', 'of its time')}, unless "
+                f"{path} is damaged."
             )
-        arrays, _ = _read(path.with_name("corpus.safetensors"))
-        settings = configure(**stored["settings"] | ({"device": device} if device else {}))
-        corpus = storage.from_arrays(arrays, stored["corpus"])
-        return Run(corpus, settings, stored["source"], stored["applied"])
+        try:
+            settings = configure_stored(stored["settings"] | ({"device": device} if device else {}))
+        except JointsegError as error:
+            raise JointsegError(
+                f"{path} is damaged, or needs a plugin that does not work here.\n{error}"
+            ) from error
+        verify(stored_checksum := stored.pop("checksum", None), stored)
+        source, applied, layout = dict(stored["source"]), stored["applied"], stored["corpus"]
+    arrays, _ = _read(path.with_name("corpus.safetensors"))
+    with reading(path.parent):  # either file may be the one at fault
+        corpus = storage.from_arrays(arrays, layout)
+        if stored_checksum is None:
+            integrity.check_corpus(corpus)
+    return Run(corpus, settings, source, applied, None if stored_checksum else path.parent)
 
 
 def write_state(folder: Path, state: State) -> None:
-    _write(folder / CHECKPOINT / "state.safetensors", state.arrays, {"seconds": state.seconds})
+    _write(folder / STATE, state.arrays, {"seconds": state.seconds})
 
 
 def read_state(folder: Path) -> State | None:
-    path = folder / CHECKPOINT / "state.safetensors"
+    path = folder / STATE
     if not path.exists():
         return None
-    with _reading(path):
+    with reading(path):
         arrays, notes = _read(path)
-        return State(arrays, notes["seconds"])
+        return State(arrays, float(notes["seconds"]))
 
 
-def write_analysis(folder: Path, analysis: Analysis) -> None:
+def write_analysis(folder: Path, analysis: Analysis, metrics: dict[str, Any]) -> None:
     arrays = {key: part for key, part in vars(analysis).items() if isinstance(part, np.ndarray)}
     if analysis.categories is not None:
         arrays |= {f"categories.{key}": part for key, part in asdict(analysis.categories).items()}
-    _write(folder / CHECKPOINT / "analysis.safetensors", arrays, {"symbols": analysis.symbols})
+    notes = {"symbols": analysis.symbols, "metrics_checksum": checksum(metrics)}
+    _write(folder / _ANALYSIS, arrays, notes)
 
 
-def read_analysis(folder: Path) -> Analysis:
-    path = folder / CHECKPOINT / "analysis.safetensors"
-    with _reading(path):
-        arrays, notes = _read(path)
+def read_outcome(folder: Path, run: Run) -> tuple[Analysis, dict[str, Any]]:
+    """A finished run's analysis and metrics."""
+    with reading(folder / _ANALYSIS):
+        arrays, notes = _read(folder / _ANALYSIS)
         nested = [key for key in arrays if key.startswith("categories.")]
         parts = {key.removeprefix("categories."): arrays.pop(key) for key in nested}
         categories = Categories(**parts) if parts else None
-        return Analysis(symbols=tuple(notes["symbols"]), categories=categories, **arrays)
-
-
-def read_metrics(folder: Path) -> dict[str, Any]:
-    with _reading(folder / METRICS):
-        return json.loads((folder / METRICS).read_bytes())
+        analysis = Analysis(symbols=tuple(notes["symbols"]), categories=categories, **arrays)
+        if run.unverified:
+            integrity.check_analysis(analysis, run.corpus)
+    metrics = read_json(folder / METRICS)
+    with reading(folder / METRICS):
+        verify(notes.get("metrics_checksum"), metrics)
+    return analysis, metrics
 
 
 def _write(path: Path, arrays: Arrays, notes: dict[str, Any]) -> None:
     contiguous = {key: np.asarray(array, order="C") for key, array in arrays.items()}
-    write_atomically(path, safetensors.numpy.save(contiguous, {"notes": json.dumps(notes)}))
+    metadata = {"notes": json.dumps(notes), "checksum": checksum(notes, contiguous)}
+    write_atomically(path, safetensors.numpy.save(contiguous, metadata))
 
 
 def _read(path: Path) -> tuple[Arrays, dict[str, Any]]:
-    with _reading(path), safe_open(path, framework="numpy") as file:
-        keys = file.keys()
-        return {key: file.get_tensor(key) for key in keys}, json.loads(file.metadata()["notes"])
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except JointsegError:
-        raise
-    except (OSError, SafetensorError, ValueError, KeyError, TypeError) as error:
-        raise JointsegError(
-            f"{path} is damaged or missing ({type(error).__name__}: {error}).\n"
-            "Copy the run's folder again, or fit the model afresh."
-        ) from error
+    with reading(path), safe_open(path, framework="numpy") as file:
+        keys, metadata = file.keys(), file.metadata()
+        arrays, notes = {key: file.get_tensor(key) for key in keys}, json.loads(metadata["notes"])
+        verify(metadata.get("checksum"), notes, arrays)
+        return arrays, notes

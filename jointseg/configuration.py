@@ -8,8 +8,8 @@ from typing import Any
 import yaml
 from pydantic_core import to_jsonable_python
 
-from jointseg import registry
-from jointseg.settings import Choice, SamplerSettings, Settings
+from jointseg import idle, registry
+from jointseg.settings import BASELINE_MODELS, Choice, SamplerSettings, Settings
 from jointseg.validation import check_keys, field_names, unknown, validate
 
 KEYS = [name for name in field_names(Settings) if name != "spelling"]  # that is `lm.spelling`
@@ -22,11 +22,14 @@ def configure(model: str = "joint", **overrides: Any) -> Settings:
 
     `emission`, `lm`, `lm["spelling"]` and `sampler` each take a name, or a dictionary of options
     with an optional "name". Replacing a preset's plugin drops the preset's options for it.
+    An override that would have no effect is refused.
 
         configure("joint", lm={"name": "npy", "spelling": {"order": 8}}, sampler="paper", seed=1)
     """
     check_keys(overrides, KEYS)
     preset = _preset("model", model)
+    if model in BASELINE_MODELS:  # before its plugins are looked up, since they do not matter
+        idle.refuse(idle.idle_for_baseline(model, overrides.get("device", "auto")), overrides)
     emission, lm, sampler = (
         _override(preset.get(key), overrides.get(key)) for key in ("emission", "lm", "sampler")
     )
@@ -47,21 +50,34 @@ def configure(model: str = "joint", **overrides: Any) -> Settings:
         "sampler": validate(SamplerSettings, sampler, "sampler."),
     }
     plain = {key: value for key, value in (preset | overrides).items() if key in KEYS}
-    return validate(Settings, plain | sections)
+    settings = validate(Settings, plain | sections)
+    idle.refuse(idle.idle_settings(settings), overrides)
+    return settings
+
+
+def configure_stored(described: Mapping[str, Any]) -> Settings:
+    """A stored run's settings, among which earlier releases listed the idle ones."""
+    try:
+        return configure(**described)
+    except idle.IdleError as error:
+        return configure(**idle.without(error.causes, described))
 
 
 def describe(settings: Settings) -> dict[str, Any]:
-    """Every setting as plain data, such that `configure(**describe(settings)) == settings`."""
-    return {key: getattr(settings, key) for key in KEYS} | {
+    """The settings as plain data, such that `configure(**describe(settings)) == settings`."""
+    everything = {key: getattr(settings, key) for key in KEYS} | {
         "emission": _describe(settings.emission),
         "lm": _describe(settings.lm) | {"spelling": _describe(settings.spelling)},
         "sampler": dataclasses.asdict(settings.sampler),
     }
+    return idle.without(idle.idle_settings(settings), everything)
 
 
 def as_yaml(settings: Settings, source: Mapping[str, Any]) -> str:
     """The resolved config of a run whose corpus has the options `source`."""
     config = ({"corpus": dict(source)} if source else {}) | describe(settings)
+    if settings.model in BASELINE_MODELS:  # every model takes these, so that one loop runs them all
+        config = idle.without(["device", "seed"] if settings.model == "tp" else ["device"], config)
     return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
 
 

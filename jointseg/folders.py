@@ -1,13 +1,20 @@
-"""Output folders: what counts as a run, and writing files that are whole or absent."""
+"""Output folders: what counts as a run, and who may write one."""
 
 import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from jointseg.errors import JointsegError
+from jointseg.writing import LOCK, failure, locked
 
 PathLike = str | os.PathLike[str]
 
 CHECKPOINT = "checkpoint"
+PARTIAL_CHECKPOINT = f".{CHECKPOINT}.partial"
+STATE = f"{CHECKPOINT}/state.safetensors"
+EVENTS = "events.out.tfevents."  # how the name of a file for TensorBoard begins
 METRICS = "metrics.json"  # written last, so it marks a finished run
 TABLES = (
     *("words", "lexicon", "utterances", "boundaries"),
@@ -41,10 +48,54 @@ def unused(path: PathLike) -> Path:
     return folder
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+@contextmanager
+def claimed(folder: Path, *, keep_progress: bool) -> Iterator[None]:
+    """Holds an unused folder for a new run. A run that fails in it leaves nothing behind.
+
+    With `keep_progress`, one that has saved a state stays, so that it can be resumed.
+    """
+    new_folders = [each for each in (folder, *folder.parents) if not each.exists()]
+    others_events = set(folder.glob(f"{EVENTS}*"))
+    try:
+        with _reporting_failures(folder), locked(folder):
+            unused(folder)  # again, now that no other run can begin here
+            try:
+                yield
+            except (JointsegError, OSError):
+                if not (keep_progress and (folder / STATE).exists()):
+                    written = [
+                        folder / n for n in (PARTIAL_CHECKPOINT, CHECKPOINT, *_OUTPUTS, LOCK)
+                    ]
+                    _remove([*written, *set(folder.glob(f"{EVENTS}*")) - others_events])
+                raise
+    except JointsegError:
+        for each in new_folders:
+            with suppress(OSError):  # it is not empty
+                each.rmdir()
+        raise
+
+
+@contextmanager
+def reopened(folder: Path) -> Iterator[None]:
+    """Holds the folder of a run that is to continue."""
+    with _reporting_failures(folder), locked(folder):
+        yield
+
+
+@contextmanager
+def _reporting_failures(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        is_kept = (folder / CHECKPOINT).exists()
+        next_step = f"continue with resume={folder}" if is_kept else "try again"
+        raise failure(folder, error, next_step) from error
+
+
+def _remove(paths: list[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from jointseg.analysis import Analysis
@@ -17,27 +18,39 @@ class Inference:
         # Here, so that baselines and stored results do without torch.
         import torch
 
+        from jointseg import memory
         from jointseg.sampler import Sampler
 
-        self.seconds = 0.0
-        with self._timed():
+        memory.check_fits(run.corpus, run.settings)
+        self._guarded = partial(memory.guarded, settings=run.settings)
+        self._corpus, self.seconds = run.corpus, 0.0
+        with self._guarded(self._corpus), self._timed():
             self.sampler = Sampler(run.corpus, run.settings)
         if state is not None:
             arrays = state.arrays.items()
-            self.sampler.restore({key: torch.from_numpy(array.copy()) for key, array in arrays})
+            with self._guarded(self._corpus):
+                self.sampler.restore({key: torch.from_numpy(each.copy()) for key, each in arrays})
             self.seconds = state.seconds
 
     def step(self) -> dict[str, float]:
         before = self.seconds
-        with self._timed():
+        with self._guarded(self._corpus), self._timed():
             diagnostics = self.sampler.step()
         return diagnostics | {"seconds_per_sweep": self.seconds - before}
 
     def state(self) -> State:
-        tensors = self.sampler.state().items()
-        return State(
-            {key: tensor.numpy(force=True).copy() for key, tensor in tensors}, self.seconds
-        )
+        with self._guarded(self._corpus):
+            tensors = self.sampler.state().items()
+            arrays = {key: tensor.numpy(force=True).copy() for key, tensor in tensors}
+        return State(arrays, self.seconds)
+
+    def consensus(self) -> Analysis:
+        with self._guarded(self._corpus):
+            return self.sampler.consensus()
+
+    def apply(self, corpus: Corpus) -> Analysis:
+        with self._guarded(corpus):
+            return self.sampler.apply(corpus)
 
     @contextmanager
     def _timed(self) -> Iterator[None]:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from jointseg.configuration import as_section, configure
 from jointseg.corpus.options import CorpusOptions
 from jointseg.errors import JointsegError
-from jointseg.settings import Settings
+from jointseg.idle import IdleError
+from jointseg.settings import BASELINE_MODELS, Settings
 from jointseg.validation import validate
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     CorpusLike = Corpus | str | Mapping[str, Any]
 
 _VOWEL_MODEL, _SYMBOL_MODEL = "joint", "npy"
+_INHERITED_OPTIONS = ("unit", "stress", "features", "normalize")
 
 
 def corpus_options(section: str | Mapping[str, Any]) -> dict[str, Any]:
@@ -34,6 +36,11 @@ def corpus_options(section: str | Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def inheriting(trained: Mapping[str, Any], section: str | Mapping[str, Any]) -> dict[str, Any]:
+    """The options for new data, which must be read into the same units as the training data."""
+    return {key: trained[key] for key in _INHERITED_OPTIONS if key in trained} | as_section(section)
+
+
 def read(corpus: "CorpusLike") -> tuple["Corpus", dict[str, Any]]:
     """The corpus, and its options unless it was built by the caller."""
     if not isinstance(corpus, str | Mapping):
@@ -48,7 +55,7 @@ def settings_for(
     corpus: "Corpus", source: dict[str, Any], model: str | None, overrides: dict[str, Any]
 ) -> Settings:
     """Fills in the defaults that follow the corpus: the model, and the emission for lattices."""
-    if corpus.lattices is not None:
+    if corpus.lattices is not None and model not in BASELINE_MODELS:
         return configure(model or _SYMBOL_MODEL, **_for_lattices(overrides))
     simulated = source.get("name") == "toy" or "vowel_table" in source
     has_formants = corpus.measurements is not None or simulated
@@ -66,6 +73,8 @@ def check_settings(model: str | None, overrides: dict[str, Any]) -> None:
                 faults.append(fault)
             else:
                 return
+    if idle := [fault for fault in faults if isinstance(fault, IdleError)]:
+        raise idle[0]  # the other variants do not even know the keys
     if len({str(fault) for fault in faults}) == 1:
         raise faults[0]
 

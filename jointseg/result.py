@@ -3,7 +3,7 @@
 import html
 import time
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 from jointseg import checkpoint, inputs
 from jointseg.analysis import Analysis
 from jointseg.checkpoint import Run, State
-from jointseg.configuration import as_section
 from jointseg.corpus.comparability import check_comparable
 from jointseg.corpus.data import Corpus
 from jointseg.corpus.notation import segmented_lines
 from jointseg.errors import JointsegError
-from jointseg.folders import PathLike, unused
+from jointseg.folders import PathLike, claimed, unused
 from jointseg.inference import Inference, metrics_of
+from jointseg.integrity import suspecting
 from jointseg.report import excerpts
 from jointseg.report.dashboard import Dashboard
 from jointseg.report.folder import write_config, write_result
@@ -28,9 +28,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from jointseg.inputs import CorpusLike
-
-# New data must be read into the same units as the training data.
-_INHERITED_OPTIONS = ("unit", "stress", "features", "normalize")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,14 +87,14 @@ class Result:
     def save(self, out: PathLike, *, tensorboard: bool = True) -> None:
         """Writes the output folder, which `jointseg.load` reads back."""
         folder = unused(out)
-        checkpoint.create(folder, self.run)
-        write_config(folder, self.run)
-        if self.state is not None:
-            checkpoint.write_state(folder, self.state)
-        if not tensorboard:
-            write_result(folder, self.corpus, self.analysis, self.metrics, None)
-            return
-        with closing(Dashboard(folder, self.corpus)) as dashboard:
+        with claimed(folder, keep_progress=False), ExitStack() as stack:
+            checkpoint.create(folder, self.run)
+            write_config(folder, self.run)
+            if self.state is not None:
+                checkpoint.write_state(folder, self.state)
+            dashboard = None
+            if tensorboard:
+                dashboard = stack.enter_context(closing(Dashboard(folder, self.corpus)))
             write_result(folder, self.corpus, self.analysis, self.metrics, dashboard)
 
     def segment(self, corpus: "CorpusLike") -> "Result":
@@ -108,21 +105,21 @@ class Result:
                 "Use the run that fitted the model."
             )
         if isinstance(corpus, str | Mapping):
-            trained = self.run.source
-            inherited = {key: trained[key] for key in _INHERITED_OPTIONS if key in trained}
-            corpus = inherited | as_section(corpus)
+            corpus = inputs.inheriting(self.run.source, corpus)
         data, source = inputs.read(corpus)
         data = inputs.as_read_by(self.settings, data)
-        check_comparable(self.corpus, data, self.settings.emission.plugin.reads == "measurements")
 
-        sampler = self._inference.sampler
-        started = time.perf_counter()
-        analysis = sampler.apply(data)
-        seconds = time.perf_counter() - started
-        summary = {"log_joint": self.metrics["log_joint"]}
+        with suspecting(self.run.unverified):
+            reads_measurements = self.settings.emission.plugin.reads == "measurements"
+            check_comparable(self.corpus, data, reads_measurements)
+            inference = self._inference
+            started = time.perf_counter()
+            analysis = inference.apply(data)
+            seconds = time.perf_counter() - started
+            summary = {"log_joint": self.metrics["log_joint"]}
         if analysis.utterance_log_prob is not None:
             summary["log_prob"] = float(analysis.utterance_log_prob.sum())
-        device = str(sampler.device)
+        device = str(inference.sampler.device)
         metrics = metrics_of(data, analysis, summary, sweeps=0, seconds=seconds, device=device)
         return Result(Run(data, self.settings, source, applied=True), analysis, metrics)
 

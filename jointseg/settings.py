@@ -7,12 +7,16 @@ from annotated_types import Ge, Interval
 
 Count = Annotated[int, Ge(1)]
 
+BASELINE_MODELS = ("random", "tp")
+
 
 @dataclass(frozen=True)
 class Plugin:
     """What an entry point names: a plugin's options, and where its code is."""
 
-    options: type  # a dataclass whose fields all have defaults
+    # A dataclass whose fields all have defaults. It may have a method `idle(settings)`, which gives
+    # the dotted keys that have no effect under those settings, each with the cause.
+    options: type
     target: str  # "module:Class", imported only when a run uses it
     summary: str
     reads: Literal["phones", "measurements", "lattices"] = "phones"  # emissions only

@@ -1,6 +1,7 @@
 """The loop over sweeps, with its progress bar, checkpoints and TensorBoard."""
 
 import time
+import warnings
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from tqdm import tqdm
 from jointseg import checkpoint
 from jointseg.checkpoint import Run
 from jointseg.evaluation import BASELINES
+from jointseg.folders import claimed
 from jointseg.inference import Inference, metrics_of
 from jointseg.interrupts import Interrupted, deferred_signals
 from jointseg.report.dashboard import Dashboard
@@ -22,7 +24,7 @@ CHECKPOINT_SECONDS = 5.0
 def train(
     run: Run, folder: Path | None, *, resuming: bool, progress: bool, tensorboard: bool
 ) -> Result:
-    """Runs to the last sweep, from the start or from the state in `folder`."""
+    """Runs to the last sweep, from the start or from the state in `folder`, which is reopened."""
     state = checkpoint.read_state(folder) if folder and resuming else None
     # Built first, so that a model that refuses its corpus or device leaves no folder behind.
     inference = None if run.settings.model in BASELINES else Inference(run, state)
@@ -31,6 +33,7 @@ def train(
         if folder is not None:
             signals = stack.enter_context(deferred_signals())
             if not resuming:
+                stack.enter_context(claimed(folder, keep_progress=True))
                 checkpoint.create(folder, run)
             write_config(folder, run)
             if tensorboard:
@@ -63,8 +66,12 @@ def _sweep(
     checkpoints = Throttle(share=0.02, min_seconds=CHECKPOINT_SECONDS, start_due=False)
 
     def save() -> None:
-        if folder is not None:
+        if folder is None:
+            return
+        try:
             checkpoint.write_state(folder, inference.state())
+        except PermissionError as error:  # the next save may well succeed
+            warnings.warn(f"The run goes on without a new checkpoint: {error}", stacklevel=1)
 
     with tqdm(
         desc=f"{model} on {sampler.device}",
@@ -76,7 +83,7 @@ def _sweep(
     ) as bar:
         while sampler.sweep < sampler.sweeps:
             if signals and folder is not None:
-                save()
+                checkpoint.write_state(folder, inference.state())
                 raise Interrupted(signals[0], folder, sampler.sweep)
             checkpoints.offer(save)
             diagnostics = inference.step()
@@ -88,7 +95,7 @@ def _sweep(
 
 def _conclude(run: Run, inference: Inference) -> Result:
     sampler, state = inference.sampler, inference.state()
-    analysis = sampler.consensus()
+    analysis = inference.consensus()
     metrics = metrics_of(
         run.corpus,
         analysis,

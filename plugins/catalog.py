@@ -5,16 +5,26 @@ from typing import Annotated, Literal
 
 from annotated_types import Ge, Gt, Interval
 
-from jointseg.settings import Plugin
+from jointseg.settings import Plugin, Settings
 
 Positive = Annotated[float, Gt(0)]
 Probability = Annotated[float, Interval(gt=0, lt=1)]
 Count = Annotated[int, Ge(1)]
 
 
+def _idle_moves(settings: Settings, has_own_moves: bool) -> dict[str, str]:
+    """The moves are the emission's own, and re-cuts."""
+    recuts = settings.boundaries == "learn" and settings.sampler.name != "paper"
+    if not settings.sampler.moves or has_own_moves or recuts:
+        return {}
+    setup = f"sampler={settings.sampler.name} and boundaries={settings.boundaries}"
+    return {"sampler.moves": f"emission={settings.emission.name} has no moves under {setup}"}
+
+
 @dataclass(frozen=True)
 class PhonesOptions:
-    pass
+    def idle(self, settings: Settings) -> dict[str, str]:
+        return _idle_moves(settings, has_own_moves=False)
 
 
 @dataclass(frozen=True)
@@ -28,11 +38,23 @@ class GaussianOptions:
     prior_degrees: Positive | None = None
     prior_count: Positive = 0.05
 
+    def idle(self, settings: Settings) -> dict[str, str]:
+        has_moves = settings.sampler.name != "paper" or settings.boundaries != "phones"
+        causes = _idle_moves(settings, has_moves)
+        if self.categories != "auto":
+            causes["emission.initial_categories"] = (
+                f"emission.categories is {self.categories}, and not auto"
+            )
+        return causes
+
 
 @dataclass(frozen=True)
 class LatticeOptions:
     acoustic_scale: Annotated[float, Ge(0)] | Literal["auto"] = "auto"
     graph_scale: Annotated[float, Ge(0)] = 0.3
+
+    def idle(self, settings: Settings) -> dict[str, str]:
+        return _idle_moves(settings, has_own_moves=False)
 
 
 @dataclass(frozen=True)
@@ -40,6 +62,9 @@ class DirichletOptions:
     order: Literal[1, 2] = 2
     alpha: Positive = 3000.0
     bigram_alpha: Positive = 100.0
+
+    def idle(self, settings: Settings) -> dict[str, str]:
+        return {"lm.bigram_alpha": "lm.order is 1"} if self.order == 1 else {}
 
 
 @dataclass(frozen=True)
@@ -68,6 +93,10 @@ class CvOptions:
 class NgramOptions:
     order: Annotated[int, Interval(ge=1, le=8)] = 6
     poisson: bool = True
+
+    def idle(self, settings: Settings) -> dict[str, str]:
+        is_idle = self.poisson and settings.sampler.name == "exact"
+        return {"lm.spelling.poisson": "sampler=exact turns it off"} if is_idle else {}
 
 
 @dataclass(frozen=True)

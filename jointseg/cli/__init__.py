@@ -37,7 +37,9 @@ def _dispatch(arguments: list[str]) -> None:
             from jointseg.cli.score import score
 
             score(rest)
-        case ["plugins", *_]:
+        case ["plugins", *rest] if set(rest) - {"-h", "--help"}:
+            raise JointsegError(f"plugins takes no arguments: leave out {' '.join(rest)}.")
+        case ["plugins"]:
             from jointseg.cli.plugins import list_plugins
 
             list_plugins()

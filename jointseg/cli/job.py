@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import Container, DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 import jointseg
@@ -34,14 +34,16 @@ class Options:
 def run(config: DictConfig) -> None:
     options, settings = split(plain(config))
     if options.dry_run:
-        print(resolved(settings))
+        print(resolved(options, settings))
         return
     folder = as_path(options.resume or options.out or new_folder())
     result = execute(options, settings, folder)
 
     from jointseg.cli.display import show_result
+    from jointseg.integrity import suspecting
 
-    show_result(result, folder, options.tensorboard)
+    with suspecting(result.run.unverified):
+        show_result(result, folder, options.tensorboard)
 
 
 def new_folder() -> Path:
@@ -54,6 +56,10 @@ def plain(*layers: DictConfig | dict[str, Any]) -> dict[str, Any]:
         return cast(dict[str, Any], OmegaConf.to_container(OmegaConf.merge(*layers), resolve=True))
     except OmegaConfBaseException as error:
         raise JointsegError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
+
+
+def unresolved(config: Container) -> dict[str, Any]:
+    return cast(dict[str, Any], OmegaConf.to_container(config))
 
 
 def split(values: dict[str, Any]) -> tuple[Options, dict[str, Any]]:
@@ -76,7 +82,7 @@ def execute(options: Options, settings: dict[str, Any], folder: Path) -> "Result
     reporting: dict[str, Any] = {"progress": options.progress, "tensorboard": options.tensorboard}
     if options.resume:
         return jointseg.resume(folder, device=settings.get("device"), **reporting)
-    corpus, model, overrides = _checked(settings)
+    corpus, model, overrides = checked(settings)
     if not options.apply:
         return jointseg.fit(corpus, model, out=folder, **reporting, **overrides)
     unused(folder)
@@ -85,14 +91,22 @@ def execute(options: Options, settings: dict[str, Any], folder: Path) -> "Result
     return result
 
 
-def resolved(settings: dict[str, Any]) -> str:
+def resolved(options: Options, settings: dict[str, Any]) -> str:
     """Every setting that a run would use. The corpus is read, since some defaults follow it."""
-    corpus, model, overrides = _checked(settings)
+    if stored := options.resume or options.apply:
+        from jointseg.checkpoint import read_run
+
+        run = read_run(as_path(stored), settings.get("device"))
+        source = run.source
+        if options.apply:
+            source = inputs.corpus_options(inputs.inheriting(source, settings["corpus"]))
+        return configuration.as_yaml(run.settings, source)
+    corpus, model, overrides = checked(settings)
     data, source = inputs.read(corpus)
     return configuration.as_yaml(inputs.settings_for(data, source, model, overrides), source)
 
 
-def _checked(settings: dict[str, Any]) -> tuple[dict[str, Any], str | None, dict[str, Any]]:
+def checked(settings: dict[str, Any]) -> tuple[dict[str, Any], str | None, dict[str, Any]]:
     overrides = dict(settings)
     corpus = inputs.corpus_options(overrides.pop("corpus", {}))
     preset = configuration.as_section(overrides.pop("model", None))

@@ -1,6 +1,7 @@
 """Hands the arguments to Hydra: composed here for one run, and through its sweeper for a study."""
 
 import argparse
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -36,6 +37,10 @@ def launch(command_line: list[str]) -> None:
     elif parsed.multirun or "experiment" in values or study.is_resumed(values):
         with study.conducted(values) as overrides:
             _hydra_main(study.run_job, [*flags, "--multirun", *overrides])
+    elif idle := [*filter(arguments.is_hydras, values), *flags]:
+        raise JointsegError(
+            f"{', '.join(idle)} would have no effect on a single run. For a study, add -m."
+        )
     else:
         job.run(_compose(arguments.to_overrides(values, sweep=False)))
 
@@ -58,9 +63,12 @@ def _compose(overrides: list[str]) -> DictConfig:
 
 
 def _hydra_main(task: Callable[[DictConfig], Any], command_line: list[str]) -> None:
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # raise errors, and leave their wording to us
     typed = sys.argv
     sys.argv = ["jointseg", *command_line]  # hydra.main takes its arguments from nowhere else
     try:
         hydra.main(f"pkg://{_PACKAGE}", "config", version_base="1.3")(task)()
+    except HydraException as error:
+        raise JointsegError(f"Hydra cannot run the study: {str(error).strip()}") from None
     finally:
         sys.argv = typed

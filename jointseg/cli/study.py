@@ -4,25 +4,26 @@ Launchers run jobs in other processes or on other machines, so everything passes
 """
 
 import json
+import random
 import re
 import shlex
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, cast
+from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
-from jointseg.cli import arguments, job
-from jointseg.configuration import as_section
+from jointseg import idle
+from jointseg.cli import arguments, grid, job
 from jointseg.errors import JointsegError
-from jointseg.folders import CHECKPOINT, as_path, unused, write_atomically
-from jointseg.validation import unknown
+from jointseg.folders import CHECKPOINT, as_path, unused
+from jointseg.writing import DiskFullError, failure, locked, write_atomically
 
 _COMMAND = "study.json"
 _RECORDS = "jobs"
@@ -43,27 +44,42 @@ def conducted(values: dict[str, str]) -> Iterator[list[str]]:
     if out and resume:
         raise JointsegError("resume continues a study in its own folder: leave out out.")
     dry_run = values.get("dry_run", "").lower() == "true"
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch) if dry_run else as_path(resume or out or job.new_folder())
-        command = {
-            key: value
-            for key, value in values.items()
-            if key not in _FREE_KEYS and not arguments.is_hydras(key)
-        }
-        if resume and not dry_run:
-            _check_same(folder, command)
-        else:
-            _begin(folder, command)
-        sweep_folder = f"hydra.sweep.dir={arguments.quote(str(folder.resolve()))}"
-        try:
+    command = {
+        key: value
+        for key, value in values.items()
+        if key not in _FREE_KEYS and not arguments.is_hydras(key)
+    }
+    with TemporaryDirectory() if dry_run else nullcontext() as scratch:
+        folder = as_path(scratch or resume or out or job.new_folder())
+        with _held(folder, command, resuming=bool(resume) and not dry_run):
+            sweep_folder = f"hydra.sweep.dir={arguments.quote(str(folder.resolve()))}"
+            random.seed(0)  # a job's number names its folder, so a resume must shuffle() alike
             yield [*arguments.to_overrides(values, sweep=True), sweep_folder]
-        except KeyboardInterrupt:
-            print(f"Stopped. Repeat the command with resume={folder} for out.", file=sys.stderr)
-            raise SystemExit(130) from None
-        records = [json.loads(path.read_bytes()) for path in sorted(folder.glob(f"{_RECORDS}/*"))]
-        if not dry_run:
-            _report(folder, records)
-        _raise_failures(records)
+            records = [_read(path) for path in sorted(folder.glob(f"{_RECORDS}/*.json"))]
+            if not dry_run:
+                _report(folder, records)
+    _raise_failures(records)
+
+
+@contextmanager
+def _held(folder: Path, command: dict[str, str], resuming: bool) -> Iterator[None]:
+    """Keeps other processes out of a study's folder, and says how to go on if it stops."""
+    if resuming:
+        _check_same(folder, command)
+    else:
+        _check_unused(folder)
+    next_step = "try again"
+    try:
+        with locked(folder):
+            if not resuming:
+                _begin(folder, command)
+            next_step = f"repeat the command with resume={folder} in place of out"
+            yield
+    except KeyboardInterrupt:
+        print(f"Stopped. To go on, {next_step}.", file=sys.stderr)
+        raise SystemExit(130) from None
+    except OSError as error:
+        raise failure(folder, error, next_step) from error
 
 
 def run_job(config: DictConfig) -> None:
@@ -76,30 +92,54 @@ def run_job(config: DictConfig) -> None:
     record: dict[str, Any] = {"run": name, "keys": keys}
     try:
         record |= _outcome(config, study / name)
+    except DiskFullError as error:  # it is the whole study that must be resumed
+        raise error.__cause__ or error from None
     except (JointsegError, OSError) as error:
         record["error"] = str(error)
-    except Exception as error:  # a bug, or no memory left
+    except Exception as error:  # a bug
         traceback.print_exc()
         record["error"] = f"{type(error).__name__}: {error}"
     write_atomically(study / _RECORDS / f"{number}.json", json.dumps(record).encode())
 
 
 def _outcome(config: DictConfig, folder: Path) -> dict[str, Any]:
-    values = cast(dict[str, Any], OmegaConf.to_container(config))
-    conditions, name = values.pop("conditions", {}), values.pop("condition", None)
-    if name is not None and name not in conditions:
-        raise unknown("condition", str(name), conditions)
-    condition = conditions.get(name, {})
-    if as_section(values.get("model")).get("name") in condition.pop("skip", []):
+    values = job.unresolved(config)
+    if (keys := grid.with_condition(values)) is None:
         return {}
-    options, settings = job.split(job.plain(condition, values))
+    options, settings = job.split({"progress": False} | keys)
+    if options.out or options.resume:
+        raise JointsegError("An experiment cannot set out or resume. Type them in the command.")
+    try:
+        return _run(options, settings, folder)
+    except idle.IdleError as error:
+        overrides = _overrides(folder.parent)
+        causes = error.causes.items()
+        idle.refuse(
+            {
+                key: why
+                for key, why in causes
+                if not grid.serves_another_job(key, values, overrides)
+            },
+            settings,
+        )
+        return _run(options, idle.without(error.causes, settings), folder)
+
+
+def _overrides(study: Path) -> list[str]:
+    """What the study sweeps: the experiment's keys, and then the user's."""
+    params = HydraConfig.get().sweeper.get("params") or {}
+    typed = arguments.to_overrides(_read(study / _COMMAND), sweep=True)
+    return [*(f"{key}={value}" for key, value in params.items()), *typed]
+
+
+def _run(options: job.Options, settings: dict[str, Any], folder: Path) -> dict[str, Any]:
     if options.dry_run:
-        print(f"# {folder.name}\n{job.resolved(settings)}")
+        print(f"# {folder.name}\n{job.resolved(options, settings)}")
         return {}
     # The folder was unused when the study began, so a run in it is this job's own.
     if (folder / CHECKPOINT).exists():
         options = replace(options, resume=str(folder))
-    metrics = job.execute(replace(options, progress=False), settings, folder).metrics
+    metrics = job.execute(options, settings, folder).metrics
     print(f"{folder.name}: {metrics['seconds']:.1f} s on {metrics['device']}", flush=True)
     return {"metrics": metrics, "tensorboard": options.tensorboard}
 
@@ -117,13 +157,16 @@ def _flat_keys(config: DictConfig) -> dict[str, Any]:
     return dict(leaves(OmegaConf.to_container(config), ""))
 
 
-def _begin(folder: Path, command: dict[str, str]) -> None:
+def _check_unused(folder: Path) -> None:
     if any(unused(folder).glob(f"*/{CHECKPOINT}")):
         raise JointsegError(
             f"{folder} already holds runs. Choose another `out`, or continue a stopped study by "
             f"repeating its command with resume={folder} in place of out."
         )
-    (folder / _RECORDS).mkdir(parents=True, exist_ok=True)
+
+
+def _begin(folder: Path, command: dict[str, str]) -> None:
+    (folder / _RECORDS).mkdir(exist_ok=True)
     if (folder / _COMMAND).exists():  # a study whose every job failed may be tried again
         for record in folder.glob(f"{_RECORDS}/*.json"):
             record.unlink()
@@ -134,12 +177,18 @@ def _check_same(folder: Path, command: dict[str, str]) -> None:
     """The stored command is compared and never run, since Hydra's overrides can name code."""
     if not (folder / _COMMAND).exists():
         raise JointsegError(f"{folder} holds no study. To resume a single run, leave out -m.")
-    stored = json.loads((folder / _COMMAND).read_bytes())
+    stored = _read(folder / _COMMAND)
     if list(stored.items()) != list(command.items()):
         typed = shlex.join(f"{key}={value}" for key, value in (stored | {"resume": folder}).items())
         raise JointsegError(
             f"A study resumes with its own settings:\npython -m jointseg -m {typed}"
         )
+
+
+def _read(path: Path) -> dict[str, Any]:
+    from jointseg.integrity import read_json  # here, since it loads numpy
+
+    return read_json(path)
 
 
 def _report(folder: Path, records: list[dict[str, Any]]) -> None:

@@ -11,13 +11,18 @@ from typing import Any
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.plugins.text.summary_v2 import text_pb
-from tensorboard.summary.writer.event_file_writer import EventFileWriter
+from tensorboard.summary.writer.record_writer import RecordWriter
+
+from jointseg.folders import EVENTS
 
 
 class Events:
     def __init__(self, folder: Path) -> None:
-        # The queue is long so that a sweep never waits for the disk.
-        self._writer = EventFileWriter(str(folder.resolve()), max_queue_size=1000, flush_secs=2)
+        # TensorBoard's own writer has a thread, which meets a full disk with a traceback or a hang.
+        # It reads a folder's files in the order of their names.
+        seconds, nanoseconds = divmod(time.time_ns(), 10**9)
+        self._writer = RecordWriter((folder / f"{EVENTS}{seconds}.{nanoseconds:09d}").open("ab"))
+        self._add(0, file_version="brain.Event:2")
 
     def close(self) -> None:
         self._writer.close()
@@ -48,4 +53,5 @@ class Events:
         self._add(step, summary=summary)
 
     def _add(self, step: int, **content: Any) -> None:
-        self._writer.add_event(Event(wall_time=time.time(), step=step, **content))
+        self._writer.write(Event(wall_time=time.time(), step=step, **content).SerializeToString())
+        self._writer.flush()

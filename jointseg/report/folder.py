@@ -10,14 +10,15 @@ from jointseg.checkpoint import Run, write_analysis
 from jointseg.configuration import as_yaml
 from jointseg.corpus.data import Corpus
 from jointseg.corpus.notation import segmented_lines
-from jointseg.folders import METRICS, TABLES, write_atomically
+from jointseg.folders import METRICS, TABLES
 from jointseg.report.dashboard import Dashboard, draw
 from jointseg.report.spreadsheet import write_csv
 from jointseg.report.tables import Table, Tables
+from jointseg.writing import write_atomically
 
 
 def write_config(folder: Path, run: Run) -> None:
-    (folder / "config.yaml").write_text(as_yaml(run.settings, run.source), encoding="utf-8")
+    write_atomically(folder / "config.yaml", as_yaml(run.settings, run.source).encode())
 
 
 def write_result(
@@ -27,7 +28,7 @@ def write_result(
     metrics: dict[str, Any],
     dashboard: Dashboard | None,
 ) -> None:
-    write_analysis(folder, analysis)
+    write_analysis(folder, analysis, metrics)
     lines = "\n".join([*segmented_lines(corpus, analysis), ""])
     (folder / "segmented.txt").write_text(lines, encoding="utf-8", newline="\n")
 

@@ -5,6 +5,7 @@ import pytest
 
 from jointseg import JointsegError, configure, registry
 from jointseg.configuration import describe, preset_names
+from jointseg.evaluation import BASELINES
 
 PLUGIN = """
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ NO_CODE = Plugin(Options, "nowhere:Emission", "Lost")
 @pytest.mark.parametrize("model", preset_names("model"))
 @pytest.mark.parametrize("sampler", preset_names("sampler"))
 def test_described_settings_configure_to_themselves(model, sampler):
-    settings = configure(model, sampler=sampler, seed=3)
+    settings = configure(model, sampler=None if model in BASELINES else sampler, seed=3)
     assert configure(**describe(settings)) == settings
 
 

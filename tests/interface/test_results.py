@@ -205,7 +205,7 @@ def syllables(f1, f2, vowel="i"):
 @pytest.mark.parametrize("model", ["npy", "tp"])
 def test_a_model_of_symbols_refuses_unlabelled_vowels(model):
     with pytest.raises(JointsegError, match="utterance 'u7' has none"):
-        jointseg.fit(syllables(400, 2400, vowel=""), model, **QUICK)
+        jointseg.fit(syllables(400, 2400, vowel=""), model)
 
 
 @pytest.mark.parametrize("values", [(0.4, 2.4), (4, 14), (-0.9, 1.2), (40_000, 240_000)])
