@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from jointseg.analysis import Analysis
-from jointseg.corpus.data import Corpus
+from jointseg.corpus.data import Corpus, Notation
 from jointseg.errors import JointsegError
 
 _ADVICE = "Copy the folder again, or run it afresh."
@@ -66,6 +66,7 @@ def suspecting(unverified: Path | None) -> Iterator[None]:
 
 def check_corpus(corpus: Corpus) -> None:
     _check_phones(corpus)
+    _require(isinstance(corpus.notation, Notation))
     per_phone = [*corpus.columns.values(), corpus.gold_word_end]
     _require(all(part is None or len(part) == len(corpus.phones) for part in per_phone))
     _require(len(corpus.ids) + 1 == len(corpus.offsets))

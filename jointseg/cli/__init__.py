@@ -24,6 +24,12 @@ def main(arguments: list[str] | None = None) -> None:
     except (JointsegError, OSError) as error:
         print(f"jointseg: {error}", file=sys.stderr)
         sys.exit(1)
+    except MemoryError:
+        print(
+            "jointseg: Memory ran out. Use less of the corpus, or a larger machine.",
+            file=sys.stderr,
+        )
+        sys.exit(1)
     except Interrupted as stop:
         print(f"{stop}\nContinue with resume={stop.folder}", file=sys.stderr)
         sys.exit(128 + stop.signal_number)

@@ -141,7 +141,7 @@ def _split(text: str, is_whole: Callable[[str], bool]) -> list[str]:
         size = next((n for n in sizes if is_whole(",".join(pieces[:n]).strip())), 1)
         parts.append(",".join(pieces[:size]))
         del pieces[:size]
-    return [part for part in parts if part]
+    return [part for part in parts if part] or [text]
 
 
 def _has_closed_quotes(text: str) -> bool:

@@ -56,6 +56,11 @@ def conducted(values: dict[str, str]) -> Iterator[list[str]]:
             random.seed(0)  # a job's number names its folder, so a resume must shuffle() alike
             yield [*arguments.to_overrides(values, sweep=True), sweep_folder]
             records = [_read(path) for path in sorted(folder.glob(f"{_RECORDS}/*.json"))]
+            if not records:
+                raise JointsegError(
+                    "The study has no runs: a key has no values, as with glob() or an empty "
+                    "range(). List them, as in model=bigram,npy."
+                )
             if not dry_run:
                 _report(folder, records)
     _raise_failures(records)

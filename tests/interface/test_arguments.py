@@ -34,6 +34,7 @@ def read(key, text, sweep):
         ("{LG} {NS}", "{LG} {NS}"),
         ("[]", []),
         ("','", ","),
+        (",", ","),
         ("null", None),
         ("{a:iy,e:eh}", {"a": "iy", "e": "eh"}),
         ("{a: 'i:', E:{, o:3}", {"a": "i:", "E": "{", "o": "3"}),
@@ -76,6 +77,7 @@ def test_a_study_sweeps_a_choice_of_files_and_limits(cli):
     assert keys == [["a.txt", 1], ["a.txt", 2], ["b.txt", 1], ["b.txt", 2]]
     assert "add -m" in cli("corpus.limit=choice(1,2)", status=1).err
     assert "Hydra cannot" in cli("-m", "corpus.limit=sort(1,a)", status=1).err
+    assert "has no runs" in cli("-m", "corpus.path=glob(*)", status=1).err
 
 
 @pytest.mark.parametrize("pairs", ["{a:iy,e:eh}", "{@:iy,{:eh}"])

@@ -43,8 +43,8 @@ from jointseg.sampler import cutting, updates
 CHAINS = 2000
 LINES = ["aaaa", "ab", "bab"]
 SHORT_LINES = ["aba", "ab"]
-# `exact` runs without the Poisson correction, which has no joint probability.
-SMALL_NPY = NPY | {"spelling": {"name": "ngram", "order": 2, "poisson": True}}
+# `exact` turns off the default Poisson correction, which has no joint probability.
+SMALL_NPY = NPY | {"spelling": {"name": "ngram", "order": 2}}
 
 FORMANT_LINES = ["baba", "ba"]
 FORMANTS = [[400, 1900], [520, 1500], [450, 1750]]
