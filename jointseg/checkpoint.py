@@ -5,7 +5,7 @@ checkpoint/corpus.safetensors     the corpus, so that a run outlives its input f
 checkpoint/state.safetensors      the sampler between two sweeps; replaced as the run goes
 checkpoint/analysis.safetensors   the result, once there is one
 
-Each holds a checksum of itself, and the analysis one of metrics.json. Early runs have none.
+Each holds a checksum of itself, and the analysis one of metrics.json. Format 1 has none.
 """
 
 import json
@@ -29,7 +29,8 @@ from jointseg.integrity import checksum, read_json, reading, verify
 from jointseg.settings import Settings
 from jointseg.writing import move, write_atomically
 
-FORMAT = 1
+FORMAT = 2  # adds checksums, line ids, and what was left out of the corpus
+_FORMATS = (1, FORMAT)
 
 _DESCRIPTION = f"{CHECKPOINT}/run.json"
 _ANALYSIS = f"{CHECKPOINT}/analysis.safetensors"
@@ -87,11 +88,11 @@ def read_run(folder: Path, device: str | None = None) -> Run:
     path = folder / _DESCRIPTION
     stored = read_json(path)
     with reading(path):
-        if stored["format"] != FORMAT:
+        if stored["format"] not in _FORMATS:
             raise JointsegError(
                 f"{folder} has checkpoint format {stored['format']}, and this jointseg reads "
-                f"format {FORMAT}. Use jointseg {stored.get('jointseg', 'of its time')}, unless "
-                f"{path} is damaged."
+                f"formats 1 to {FORMAT}. Use jointseg {stored.get('jointseg', 'of its time')}, "
+                f"unless {path} is damaged."
             )
         try:
             settings = configure_stored(stored["settings"] | ({"device": device} if device else {}))
@@ -99,7 +100,8 @@ def read_run(folder: Path, device: str | None = None) -> Run:
             raise JointsegError(
                 f"{path} is damaged, or needs a plugin that does not work here.\n{error}"
             ) from error
-        verify(stored_checksum := stored.pop("checksum", None), stored)
+        stored_checksum = stored.pop("checksum", None if stored["format"] == 1 else "")
+        verify(stored_checksum, stored)
         source, applied, layout = dict(stored["source"]), stored["applied"], stored["corpus"]
     arrays, _ = _read(path.with_name("corpus.safetensors"))
     with reading(path.parent):  # either file may be the one at fault

@@ -24,8 +24,9 @@ _OUTPUTS = (
     *(METRICS, "segmented.txt", "config.yaml", "errors", "figures", "textgrids"),
     *(f"{table}.csv" for table in TABLES),
 )
-STUDY = "study.json"
-_STUDY_OUTPUTS = (STUDY, "jobs", "runs.csv", "summary.csv", "curves.png")
+STUDY = "study.json"  # a study's command
+JOBS = "jobs"  # a study's record of each job
+_STUDY_OUTPUTS = (STUDY, JOBS, "runs.csv", "summary.csv", "curves.png")
 
 
 def as_path(path: PathLike) -> Path:
@@ -39,7 +40,7 @@ def is_finished(folder: Path) -> bool:
 def written_by_runs(path: Path) -> bool:
     """Whether a run or a study wrote this file or folder. Its `out` may hold a user's too."""
     folder, name = path.parent, path.name
-    is_events = name.startswith("events.out.tfevents.")
+    is_events = name.startswith(EVENTS)
     if name in (CHECKPOINT, *_OUTPUTS) or is_events:
         is_shared = is_finished(folder) and (folder / "segmented.txt").exists()
         if is_shared or (folder / CHECKPOINT / "run.json").exists():

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     CorpusLike = Corpus | str | Mapping[str, Any]
 
 _VOWEL_MODEL, _SYMBOL_MODEL = "joint", "npy"
-_INHERITED_OPTIONS = ("unit", "stress", "features", "normalize")
+_INHERITED_OPTIONS = ("unit", "stress", "ignore", "features", "normalize")
 
 
 def corpus_options(section: str | Mapping[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from jointseg.checkpoint import Run, State
 from jointseg.corpus.comparability import check_comparable
 from jointseg.corpus.data import Corpus
 from jointseg.corpus.notation import segmented_lines
+from jointseg.corpus.phones.matching import spelt_as
 from jointseg.errors import JointsegError
 from jointseg.folders import PathLike, claimed, unused
 from jointseg.inference import Inference, metrics_of
@@ -107,7 +108,7 @@ class Result:
         if isinstance(corpus, str | Mapping):
             corpus = inputs.inheriting(self.run.source, corpus)
         data, source = inputs.read(corpus)
-        data = inputs.as_read_by(self.settings, data)
+        data = spelt_as(inputs.as_read_by(self.settings, data), self.corpus.symbols)
 
         with suspecting(self.run.unverified):
             reads_measurements = self.settings.emission.plugin.reads == "measurements"

@@ -1,5 +1,6 @@
 """The loop over sweeps, with its progress bar, checkpoints and TensorBoard."""
 
+import sys
 import time
 import warnings
 from contextlib import ExitStack, closing
@@ -9,6 +10,7 @@ from tqdm import tqdm
 
 from jointseg import checkpoint
 from jointseg.checkpoint import Run
+from jointseg.corpus.summary import summary
 from jointseg.evaluation import BASELINES
 from jointseg.folders import claimed
 from jointseg.inference import Inference, metrics_of
@@ -28,6 +30,8 @@ def train(
     state = checkpoint.read_state(folder) if folder and resuming else None
     # Built first, so that a model that refuses its corpus or device leaves no folder behind.
     inference = None if run.settings.model in BASELINES else Inference(run, state)
+    if progress:
+        print(summary(run.corpus), file=sys.stderr)
     with ExitStack() as stack:
         dashboard, signals = None, []
         if folder is not None:

@@ -1,6 +1,7 @@
 """One run, from a composed config to calls of the Python API."""
 
 import secrets
+import sys
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -79,6 +80,15 @@ def split(values: dict[str, Any]) -> tuple[Options, dict[str, Any]]:
 
 
 def execute(options: Options, settings: dict[str, Any], folder: Path) -> "Result":
+    result = _result(options, settings, folder)
+    if options.apply or not options.progress:  # otherwise it came before the progress bar
+        from jointseg.corpus.summary import summary
+
+        print(summary(result.corpus), file=sys.stderr)
+    return result
+
+
+def _result(options: Options, settings: dict[str, Any], folder: Path) -> "Result":
     reporting: dict[str, Any] = {"progress": options.progress, "tensorboard": options.tensorboard}
     if options.resume:
         return jointseg.resume(folder, device=settings.get("device"), **reporting)

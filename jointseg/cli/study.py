@@ -22,17 +22,15 @@ from omegaconf import DictConfig, OmegaConf
 from jointseg import idle
 from jointseg.cli import arguments, grid, job
 from jointseg.errors import JointsegError
-from jointseg.folders import CHECKPOINT, as_path, unused
+from jointseg.folders import CHECKPOINT, JOBS, STUDY, as_path, unused
 from jointseg.writing import DiskFullError, failure, locked, write_atomically
 
-_COMMAND = "study.json"
-_RECORDS = "jobs"
 # A resumed study may change these, since they do not say which runs it holds.
 _FREE_KEYS = ("device", "progress", "tensorboard")
 
 
 def is_resumed(values: dict[str, str]) -> bool:
-    return "resume" in values and (as_path(values["resume"]) / _COMMAND).exists()
+    return "resume" in values and (as_path(values["resume"]) / STUDY).exists()
 
 
 @contextmanager
@@ -55,7 +53,7 @@ def conducted(values: dict[str, str]) -> Iterator[list[str]]:
             sweep_folder = f"hydra.sweep.dir={arguments.quote(str(folder.resolve()))}"
             random.seed(0)  # a job's number names its folder, so a resume must shuffle() alike
             yield [*arguments.to_overrides(values, sweep=True), sweep_folder]
-            records = [_read(path) for path in sorted(folder.glob(f"{_RECORDS}/*.json"))]
+            records = [_read(path) for path in sorted(folder.glob(f"{JOBS}/*.json"))]
             if not records:
                 raise JointsegError(
                     "The study has no runs: a key has no values, as with glob() or an empty "
@@ -104,7 +102,7 @@ def run_job(config: DictConfig) -> None:
     except Exception as error:  # a bug
         traceback.print_exc()
         record["error"] = f"{type(error).__name__}: {error}"
-    write_atomically(study / _RECORDS / f"{number}.json", json.dumps(record).encode())
+    write_atomically(study / JOBS / f"{number}.json", json.dumps(record).encode())
 
 
 def _outcome(config: DictConfig, folder: Path) -> dict[str, Any]:
@@ -133,7 +131,7 @@ def _outcome(config: DictConfig, folder: Path) -> dict[str, Any]:
 def _overrides(study: Path) -> list[str]:
     """What the study sweeps: the experiment's keys, and then the user's."""
     params = HydraConfig.get().sweeper.get("params") or {}
-    typed = arguments.to_overrides(_read(study / _COMMAND), sweep=True)
+    typed = arguments.to_overrides(_read(study / STUDY), sweep=True)
     return [*(f"{key}={value}" for key, value in params.items()), *typed]
 
 
@@ -171,18 +169,18 @@ def _check_unused(folder: Path) -> None:
 
 
 def _begin(folder: Path, command: dict[str, str]) -> None:
-    (folder / _RECORDS).mkdir(exist_ok=True)
-    if (folder / _COMMAND).exists():  # a study whose every job failed may be tried again
-        for record in folder.glob(f"{_RECORDS}/*.json"):
+    (folder / JOBS).mkdir(exist_ok=True)
+    if (folder / STUDY).exists():  # a study whose every job failed may be tried again
+        for record in folder.glob(f"{JOBS}/*.json"):
             record.unlink()
-    write_atomically(folder / _COMMAND, json.dumps(command).encode())
+    write_atomically(folder / STUDY, json.dumps(command).encode())
 
 
 def _check_same(folder: Path, command: dict[str, str]) -> None:
     """The stored command is compared and never run, since Hydra's overrides can name code."""
-    if not (folder / _COMMAND).exists():
+    if not (folder / STUDY).exists():
         raise JointsegError(f"{folder} holds no study. To resume a single run, leave out -m.")
-    stored = _read(folder / _COMMAND)
+    stored = _read(folder / STUDY)
     if list(stored.items()) != list(command.items()):
         typed = shlex.join(f"{key}={value}" for key, value in (stored | {"resume": folder}).items())
         raise JointsegError(

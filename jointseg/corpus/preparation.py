@@ -26,6 +26,7 @@ def prepare(corpus: Corpus, options: CorpusOptions) -> Corpus:
         corpus = replace(corpus, measurements=vowels)
     corpus = replace(corpus, vowels=_vowels(corpus, options))
     corpus = _with_simulation(corpus, options)
+    _check_all_apply(corpus, options)
     corpus = corpus.head(options.limit or len(corpus))
     _check_size(corpus)
     corpus = _with_adjusted_measurements(corpus, options)
@@ -90,6 +91,23 @@ def _with_simulation(corpus: Corpus, options: CorpusOptions) -> Corpus:
         )
     recipe = simulation_recipe(corpus, options, named.r_coloured if named else {})
     return replace(corpus, simulation=recipe)
+
+
+def _check_all_apply(corpus: Corpus, options: CorpusOptions) -> None:
+    has_features = corpus.measurements is not None or corpus.simulation is not None
+    if not has_features and options.features not in ((), CorpusOptions.features):
+        raise JointsegError(
+            "corpus.features is set, but this corpus has no measurements. Give "
+            "corpus.measurements or corpus.vowel_table, or leave it out."
+        )
+    if options.measurements is not None and not options.features:
+        raise JointsegError("corpus.measurements needs at least one name in corpus.features.")
+    if corpus.measurements is None and not options.drop_outliers:
+        raise JointsegError("corpus.drop_outliers is set, but the corpus has no measured vowels.")
+    if options.seed and corpus.simulation is None and options.noise is None:
+        raise JointsegError(
+            "corpus.seed is set, but nothing in this corpus is simulated. The run's own is `seed`."
+        )
 
 
 def _check_size(corpus: Corpus) -> None:

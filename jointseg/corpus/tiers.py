@@ -15,7 +15,6 @@ from jointseg.corpus.data import Reading
 from jointseg.corpus.files import clean
 from jointseg.corpus.options import CorpusOptions
 from jointseg.corpus.phones.inventory import Inventory
-from jointseg.corpus.phones.non_phones import is_pause_or_noise
 from jointseg.errors import JointsegError
 
 _PHONE_TIERS = "phones?|phonemes?|mau"
@@ -124,8 +123,7 @@ def _speaker(tiers: _SpeakerTiers, phone: Mapping[str, str | None]) -> Speaker |
         return None
     phones = _tier(tiers.path, tiers.phones, labels, keep_pauses=False)
     labels = [label.strip() for *_, label in tiers.words.entries] if tiers.words else []
-    # Words such as "noise" are real, so these labels matter only for whether there is any gold.
-    if tiers.words is None or all(not label or is_pause_or_noise(label) for label in labels):
+    if tiers.words is None or not any(labels):
         return Speaker(tiers.name, phones, None)
     return Speaker(tiers.name, phones, _tier(tiers.path, tiers.words, labels, keep_pauses=True))
 

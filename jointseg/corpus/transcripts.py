@@ -30,7 +30,7 @@ _SAMPLE = 200_000  # characters that suffice to tell the alphabet
 _LONGEST_PHONE = 40  # characters
 _GLUED = rf";eword|;esyll|</unk>|</s>|<space>|{non_phones.LANGUAGE_FLAG}"
 _GLUED_BAR = r"\|\|?(?![|\\])"  # |\ is a click in SAMPA
-_NOISE_WORD = rf"<\S+>|\{{[A-Z_]{{2,}}\}}|[\[(](?i:{non_phones.NOISE_NAME})[\])]"
+_NOISE_WORD = rf"\{{[A-Z_]{{2,}}\}}|{non_phones.ENCLOSED_NAME}"
 
 
 def parse_text(text: str, source: str, options: CorpusOptions) -> Corpus:
@@ -96,6 +96,7 @@ def _without_noise_words(
         words += [word for word in non_phones.UNTRANSCRIBED.split("|") if word in text]
     if alphabet not in (CHARACTERS, BRENT):
         words += [_NOISE_WORD] * any(bracket in text for bracket in "<{[(")
+        words += [r"<[!-~]+>"] * (alphabet is not UNKNOWN and "<" in text)
         # Letters in brackets can also be optional sounds. eSpeak's flags come in pairs.
         found = set(re.findall(non_phones.LANGUAGE_FLAG, text))
         if any(flag.startswith("(en") for flag in found) or (alphabet is IPA and len(found) > 1):

@@ -181,4 +181,4 @@ def test_a_narrow_terminal_gets_the_summary_and_a_plain_warning(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, env=narrow, capture_output=True, check=True)
     assert b"Output:" in done.stdout
     assert done.stderr.startswith(b"jointseg: warning: ipa.txt")
-    assert done.stderr.count(b"\n") == 1
+    assert [line[:4] for line in done.stderr.splitlines()[1:]] == [b"Read"]

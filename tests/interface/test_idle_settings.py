@@ -75,6 +75,7 @@ def test_a_stored_run_that_lists_idle_settings_opens(tmp_path, model):
     path = tmp_path / "checkpoint/run.json"
     stored = json.loads(path.read_text())
     del stored["checksum"]
+    stored["format"] = 1
     stored["settings"] = describe(configure("bigram")) | stored["settings"]
     stored["settings"]["lm"]["bigram_alpha"] = 7
     path.write_text(json.dumps(stored))

@@ -139,7 +139,7 @@ def test_a_truncated_file_is_named(stored, name):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 2', "checkpoint format 2"),
+        ('"format": 2', '"format": 3', "checkpoint format 3"),
         ('"name": "dirichlet"', '"name": "this:s"', "Unknown lm 'this:s'"),
     ],
 )

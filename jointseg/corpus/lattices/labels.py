@@ -4,7 +4,7 @@ import re
 
 from jointseg.corpus.files import read_text
 from jointseg.corpus.lattices.raw import Origin
-from jointseg.corpus.phones.non_phones import is_pause_or_noise
+from jointseg.corpus.phones.non_phones import is_enclosed, is_pause_or_noise
 from jointseg.errors import JointsegError
 
 # SLF writers add these even where the phones are numbers.
@@ -82,7 +82,8 @@ class Labels:
     def _name(self, label: str) -> str | None:
         if label.isdecimal():
             return self._table.get(key) if (key := label.lstrip("0")) else _EPSILON
-        is_known = not self._table or label in self._listed or is_pause_or_noise(label)
+        is_silent = is_pause_or_noise(label) or is_enclosed(label)
+        is_known = not self._table or label in self._listed or is_silent
         return label if is_known else None
 
     def _unknown(self, label: str) -> str:

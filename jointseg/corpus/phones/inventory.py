@@ -17,6 +17,7 @@ from jointseg.corpus.phones.alphabets import (
     CHARACTERS,
     IPA,
     SAMPA,
+    UNKNOWN,
     Alphabet,
     Counts,
     recognise,
@@ -59,9 +60,14 @@ class Inventory:
         if share(self._tally(), _WORD_POSITION.search) > 0.5:
             self._rename(lambda name: _WORD_POSITION.sub("", name))
         plain = _tally((name.rstrip(".,;!") or name, n) for name, n in self._tally().items())
-        self.alphabet = recognise(
-            {name: n for name, n in plain.items() if not non_phones.is_short_noise(name)}
-        )
+        suspects = {
+            *filter(non_phones.is_short_noise, plain),
+            *filter(non_phones.is_enclosed, plain),
+        }
+        self.alphabet = recognise({name: n for name, n in plain.items() if name not in suspects})
+        # People invent alphabets, but aligners and recognisers enclose only what is no phone.
+        if self.alphabet is not UNKNOWN or options.name in ("textgrid", "lattice"):
+            self._drop(non_phones.is_enclosed)
         if self.alphabet is ARPABET:
             self._drop(non_phones.is_short_noise)
         if self.alphabet is not CHARACTERS:

@@ -1,6 +1,7 @@
 """Writing one corpus's phones as another writes them."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import regex
 
@@ -22,9 +23,11 @@ def spelt_as(corpus: Corpus, known: Collection[str]) -> Corpus:
         return corpus
     any_case = recognise(dict.fromkeys(known, 1)) is ARPABET
     spelling = {sound(symbol, any_case): symbol for symbol in sorted(known)}
-    corpus = corpus.renamed(
-        [s if s in known else spelling.get(sound(s, any_case), s) for s in corpus.symbols]
+    names = [s if s in known else spelling.get(sound(s, any_case), s) for s in corpus.symbols]
+    vowels = corpus.vowels and frozenset(
+        new for old, new in zip(corpus.symbols, names, strict=True) if old in corpus.vowels
     )
+    corpus = replace(corpus, vowels=vowels).renamed(names)
     if corpus.notation.between_phones:
         return corpus
     pieces = map(_CHARACTER_WITH_MARKS.findall, corpus.symbols)

@@ -12,12 +12,14 @@ _NAMES = (
     "noise|laughter|oov|unk|silence|pause|breath|cough|blank|pad",  # Kaldi and CTC recognisers
     "vocnoise|iver|laugh|unknown",  # Buckeye
 )
-NOISE_NAME = "|".join(_NAMES)
+_SHORT_NAMES = "br|cg|lg|ls|ns|epi|lau|brh|cgh|smk"
+_NAME = "|".join([*_NAMES, _SHORT_NAMES, "eps|epsilon|blk|/?s|sos/eos|spoken_noise"])
+ENCLOSED_NAME = rf"(?i:<(?:{_NAME})>|[{{\[(](?!s\W|[a-z]s\))(?:{_NAME})[}}\])])"
 _CERTAIN = (
-    NOISE_NAME,
+    *_NAMES,
     UNTRANSCRIBED,
-    rf"[\[(](?:{NOISE_NAME})[\])]|{LANGUAGE_FLAG}",
-    r"<.+>|\{.{2,}\}|\[[a-z][a-z0-9_ -]{2,}\]",  # <eps>, {LG}, [vocalized-noise]
+    ENCLOSED_NAME,
+    LANGUAGE_FLAG,
     r"iver[-_ ].*|[be]_trans",  # Buckeye
     r"!(?:null|sent_start|sent_end|enter|exit|sil)",  # HTK and Kaldi
     r"\+\+?\w+\+\+?|\*\w{3,}\*",  # Sphinx's +NSN+, SRILM's *DELETE*
@@ -26,7 +28,11 @@ _CERTAIN = (
 )
 is_pause_or_noise = re.compile(rf"(?i:{'|'.join(_CERTAIN)})(?:_[BIES])?").fullmatch
 # FAVE's, TIMIT's and Kaldi's, which could be phones outside ARPAbet: ns is one in Bantu spellings.
-is_short_noise = re.compile(r"(?i:br|cg|lg|ls|ns|epi|lau|brh|cgh|smk)(?:_[BIES])?").fullmatch
+is_short_noise = re.compile(rf"(?i:{_SHORT_NAMES})(?:_[BIES])?").fullmatch
+# Such as <p:>, {B_TRANS} and [vocalized-noise].
+is_enclosed = re.compile(
+    r"(?:<.+>|\{.{2,}\}|\[[A-Za-z][\w -]{2,}\])(?:_[BIES])?", re.ASCII
+).fullmatch
 
 # The first two can spell phones: a glottal stop and a click.
 SENTENCE_PUNCTUATION = "?!.,;"
