@@ -82,6 +82,7 @@ class Lattices:
     graph_cost: Float[np.ndarray, "arcs"]
     best_path: Int[np.ndarray, "phones"]  # the arcs that spell Corpus.phones
     times: Float[np.ndarray, "arcs 2"] | None = None  # start and end, in seconds
+    are_posteriors: bool = False  # the acoustic costs already include a prior over phones
 
     def select(self, keep: Bool[np.ndarray, "utterances"]) -> "Lattices":
         sizes = np.diff(self.node_offsets)

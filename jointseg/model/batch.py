@@ -45,7 +45,8 @@ class Batch:
         if lattice.uses_every_node(nodes):
             order = stable_order(time)
         else:
-            reached = true_indices((take(lattice.degree, corpus_node) > 0) | (time == 0))
+            is_start = corpus_node == take(pieces.first_node, piece)
+            reached = true_indices((take(lattice.degree, corpus_node) > 0) | is_start)
             order = take(reached, stable_order(take(time, reached)))
         self._order = order
         self._place = torch.zeros_like(piece).scatter_(0, order, indices_of(order))

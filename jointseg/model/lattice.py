@@ -1,6 +1,6 @@
 """Phone lattices for a whole corpus: what an emission hands to the sampler."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
@@ -12,8 +12,10 @@ from jointseg.kernels.ragged import (
     indices_of,
     offsets_from,
     segment_count,
+    segment_log_softmax,
     segment_of,
     take,
+    true_indices,
 )
 
 
@@ -83,6 +85,10 @@ class PhoneLattice:
         return self.first_arc.diff()
 
     @cached_property
+    def target(self) -> Int[Tensor, "arcs"]:
+        return segment_of(self.first_arc)
+
+    @cached_property
     def _nodes_with_arcs(self) -> int:
         return int(self.degree.count_nonzero())
 
@@ -96,6 +102,25 @@ class PhoneLattice:
     def is_transcript(self, nodes: Nodes) -> bool:
         """Whether each utterance is one path through all its nodes, with no weights."""
         return self.log_share is None and self.uses_every_node(nodes) and not self._has_weights
+
+    def restricted(
+        self, keep: Bool[Tensor, "arcs"], starts: Int[Tensor, "starts"]
+    ) -> "PhoneLattice":
+        """Only the kept arcs that can still be reached from one of the `starts`."""
+        arc, nodes = true_indices(keep), len(self.degree)
+        while True:
+            source, target = take(self.source, arc), take(self.target, arc)
+            is_reached = (segment_count(target, nodes) > 0).index_fill_(0, starts, True)
+            alive = true_indices(take(is_reached, source))
+            if len(alive) == len(arc):
+                break
+            arc = take(arc, alive)
+        share = self.log_share
+        if share is not None:
+            share = segment_log_softmax(take(share, arc), target, nodes)
+        symbol, weight = take(self.symbol, arc), take(self.log_weight, arc)
+        kept = PhoneLattice.from_arcs(nodes, source, target, symbol, weight, share)
+        return replace(kept, repeats_strings=self.repeats_strings)
 
     @staticmethod
     def from_arcs(

@@ -29,6 +29,7 @@ from jointseg.model.word_graph import Transcript, WordGraph
 
 _BYTES_PER_SPAN = 40
 _BYTES_PER_ARC = 600
+_MOST_BRANCHING = 32
 
 
 @dataclass(eq=False)
@@ -120,6 +121,8 @@ class Resampler:
         first, last = self.pieces.first_node, self.pieces.last_node
         arcs = take(self.lattice.first_arc, last + 1) - take(self.lattice.first_arc, first + 1)
         spans = torch.minimum(last - first, arcs) * min(self.longest_word, self.nodes.longest)
+        if self.lattice.repeats_strings:  # a word then fits between many pairs of nodes
+            arcs = arcs * (arcs // (2 * (last - first))).square().clamp(1, _MOST_BRANCHING)
         needed = spans * _BYTES_PER_SPAN + arcs * _BYTES_PER_ARC
         return blocks(needed, self.workspace.memory_mb << 20)
 

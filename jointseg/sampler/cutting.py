@@ -10,6 +10,7 @@ from jointseg.kernels.ragged import (
     true_indices,
 )
 from jointseg.kernels.random import Random
+from jointseg.model.lattice import Nodes, PhoneLattice
 from jointseg.model.pieces import Pieces
 from jointseg.model.segmentation import PHRASE_END, Segmentation
 
@@ -31,6 +32,7 @@ def cut_long_utterances(
 
     From evenly spaced places, scan to the next boundary and cut there. The places scanned over
     stay closed for the sweep, so any new sample would give the same cuts, and there is no bias.
+    Where arcs pass over every such place, the sweep also needs the lattice to be `confined`.
     """
     nodes, tokens = segmentation.nodes, segmentation.tokens
     length = take(take(nodes.depth, nodes.offsets[1:] - 1), nodes.utterance)
@@ -39,13 +41,24 @@ def cut_long_utterances(
     block = shifted_depth // CUT_SPACING
     # Only half of a block is scanned, so that a stretch with no boundary can still get one.
     inside &= shifted_depth % CUT_SPACING < (CUT_SPACING + 1) // 2
-    place = true_indices((length > LONG_UTTERANCE) & inside & nodes.on_every_path & (block > 0))
-    is_boundary = take(segmentation.mark, place) & PHRASE_END > 0
+    place = true_indices((length > LONG_UTTERANCE) & inside & (block > 0))
     group = take(nodes.utterance, place) * (nodes.longest + 2) + take(block, place)
+    is_shared = take(nodes.on_every_path, place)  # a cut there holds no path back
+    usable = true_indices(is_shared | ~torch.isin(group, group[is_shared]))
+    place, group = take(place, usable), take(group, usable)
+    is_boundary = take(segmentation.mark, place) & PHRASE_END > 0
     scanned = sum_before_in_group(is_boundary.long(), group) == 0
     closed = torch.zeros_like(inside).index_fill_(0, place[scanned & ~is_boundary], True)
     is_cut = torch.zeros_like(inside).index_fill_(0, place[scanned & is_boundary], True)
     return Pieces.ending_at(tokens, tokens.is_last | take(is_cut, tokens.end_node), closed)
+
+
+def confined(lattice: PhoneLattice, nodes: Nodes, pieces: Pieces) -> PhoneLattice:
+    """Only the paths that pass through every cut. The pieces must cover the corpus."""
+    if lattice.log_share is None or take(nodes.on_every_path, pieces.first_node).all():
+        return lattice
+    start = take(pieces.first_node, take(pieces.node_owner(len(nodes)), lattice.target))
+    return lattice.restricted(lattice.source >= start, pieces.first_node)
 
 
 def deal(pieces: Pieces, batches: int, random: Random) -> list[Pieces]:

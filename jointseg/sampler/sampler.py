@@ -135,13 +135,17 @@ class Sampler:
         """Resample every piece once, and return the acceptance rates, if there was a test."""
         chains, rates = self.chains, []
         lattice = self.emission.lattice(chains.segmentation, chains.stage, self.random)
+        every_piece = self._pieces()
+        if every_piece is not self._utterances:
+            lattice = cutting.confined(lattice, self.emission.nodes, every_piece)
         if self._is_corrected():
-            for pieces in self._batches(_EXACT_BATCHES):
+            for pieces in self._batches(every_piece, _EXACT_BATCHES):
                 rates.append(update_exactly(chains, lattice, pieces))
             chains.reseat(Redraw(self.random, tables=False))
             return rates
         phones = len(self.corpus.phones)
-        for batch in self._batches(min(_MOST_BATCHES, math.ceil(_PHONES_FOR_ONE_BATCH / phones))):
+        batches = min(_MOST_BATCHES, math.ceil(_PHONES_FOR_ONE_BATCH / phones))
+        for batch in self._batches(every_piece, batches):
             pieces = awake(batch, self.random).within(chains.segmentation.tokens)
             if not len(pieces):
                 continue
@@ -163,14 +167,16 @@ class Sampler:
         wanted = self.schedule.sampler == "exact" or (self.schedule.sampler == "fast" and is_tiny)
         return wanted and self.schedule.keeps(self.sweep)
 
-    def _batches(self, default: int) -> list[Pieces]:
-        segmentation, batches = self.chains.segmentation, self.settings.sampler.batches
+    def _pieces(self) -> Pieces:
+        segmentation = self.chains.segmentation
         if self.settings.boundaries != "learn":
-            pieces = cutting.given_words(segmentation)
-        elif segmentation.nodes.longest > cutting.LONG_UTTERANCE:
-            pieces = cutting.cut_long_utterances(segmentation, self.random)
-        else:
-            pieces = self._utterances
+            return cutting.given_words(segmentation)
+        if segmentation.nodes.longest > cutting.LONG_UTTERANCE:
+            return cutting.cut_long_utterances(segmentation, self.random)
+        return self._utterances
+
+    def _batches(self, pieces: Pieces, default: int) -> list[Pieces]:
+        batches = self.settings.sampler.batches
         return cutting.deal(pieces, default if batches == "auto" else batches, self.random)
 
     def _log_joint(self) -> Tensor:

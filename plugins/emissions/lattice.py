@@ -1,6 +1,7 @@
 """A recogniser's phone lattices: the sampler picks the phones and the words together."""
 
 import copy
+import math
 from dataclasses import replace
 from typing import Self
 
@@ -13,6 +14,7 @@ from jointseg.errors import JointsegError
 from jointseg.kernels.dag import Dag
 from jointseg.kernels.keys import KeyTable, pair_key
 from jointseg.kernels.ragged import (
+    segment_count,
     segment_log_softmax,
     segment_sum,
     take,
@@ -30,6 +32,9 @@ _SCALES = [2 ** (step / 3) for step in range(-15, 4)]
 _FIRST_SCALE = 8
 # Roughly what a spelling model charges. It only keeps the guides from favouring long paths.
 _COST_OF_A_NEW_PHONE = 2.0
+# With more arcs for each node, as where epsilons were removed, most of a lexicon fits anywhere.
+_CROWDED = 10
+_SHARE_OFFERED = 1 / 3
 
 
 class RecogniserLattice(Emission):
@@ -67,9 +72,16 @@ class RecogniserLattice(Emission):
         self._symbol = self.alphabet.encode(corpus, lattices.phone)
         self._arcs = KeyTable(_arc_key(source, target, self._symbol))
         self._repeats_strings = len(KeyTable(pair_key(source, self._symbol))) < len(source)
+        utterance = take(self.nodes.utterance, target)
+        is_crowded = segment_count(utterance, len(corpus)) > _CROWDED * offsets.diff()
+        self._is_crowded = take(is_crowded, utterance) & self._repeats_strings
         self._acoustic_cost = torch.tensor(lattices.acoustic_cost, device=device).float()
         graph_cost = torch.tensor(lattices.graph_cost, device=device).float()
         self._log_graph = -self.options.graph_scale * graph_cost
+        if lattices.are_posteriors and not dag.on_every_path.all():
+            # Divide by the recogniser's prior, taken as uniform. Phones would otherwise be charged
+            # for twice, and the sampler would take nearly every epsilon.
+            self._log_graph += math.log(len(self.alphabet))
         best = torch.full_like(dag.depth, -1).scatter_(
             0, target[best_path], self._symbol[best_path]
         )
@@ -128,7 +140,31 @@ class RecogniserLattice(Emission):
         symbol = self._symbol.repeat(self.nodes.chains)
         weight, share = (take(torch.stack(each), of_chain).view(-1) for each in (weights, shares))
         lattice = PhoneLattice.from_arcs(len(self.nodes), *ends, symbol, weight, share)
-        return replace(lattice, repeats_strings=self._repeats_strings)
+        lattice = replace(lattice, repeats_strings=self._repeats_strings)
+        if present is None or not self._is_crowded.any():
+            return lattice
+        return self._thinned(lattice, share, present, random)
+
+    def _thinned(
+        self,
+        lattice: PhoneLattice,
+        log_share: Float[Tensor, "arcs"],
+        present: Segmentation,
+        random: Random,
+    ) -> PhoneLattice:
+        """Offer the present paths and a random part of the other arcs, favouring likely ones.
+
+        Dividing each weight by the chance of its offer leaves the posterior as it is.
+        """
+        chance = _SHARE_OFFERED * (1 + take(lattice.degree, lattice.target) * log_share.exp()) / 2
+        chance = chance.clamp_max(1).where(self._is_crowded.repeat(self.nodes.chains), 1)
+        offered = random.uniform(len(chance)) <= chance
+        offered.view(self.nodes.chains, -1)[self._path_arcs(present)] = True
+        boost = -chance.log()
+        lattice = replace(
+            lattice, log_weight=lattice.log_weight + boost, log_share=log_share + boost
+        )
+        return lattice.restricted(offered, self.nodes.offsets[:-1])
 
     def update(self, segmentation: Segmentation, stage: Stage, random: Random) -> None:
         """Draw the acoustic scale under which the sampled paths are typical of their lattices."""

@@ -115,7 +115,7 @@ COMPACT = "u1 \n0\t1\t1\t1,2,7_7\n1\t2\t2\t0,3,\n1\t2\t3\n2\t0,1,\n\n"
 LATTICE = "u1\n0 1 7 1 1,2\n1 2 7 2 0,3\n1 2 7 3\n2 0,1\n\n"
 SLF_LINKS = """VERSION=1.0
 UTTERANCE=audio/u1.mfc
-lmscale=12 wdpenalty=-5 tscale=0.01
+lmscale=12 tscale=0.01
 NODES=3 LINKS=3
 I=0 time=0
 I=1 time=10
@@ -226,7 +226,6 @@ def test_a_silent_lattice_is_named(read):
     [
         (COMPACT + "u2\n0 1 1\n1 0 2\n1\n\n", {}, "Lattice u2 .* has a cycle"),
         (COMPACT + "u2\n0 1 1\n2\n\n", {}, "Lattice u2 .* no complete path"),
-        (COMPACT + "u2\n\n", {}, "Lattice u2 .* no complete path"),
         ("u2", {}, "Lattice u2 .* no complete path"),
         ("u2\n0 1 4\n1\n\n", {}, r"only silence \(u2\)"),
         (COMPACT + "u2\n0 1 1\n1 12 2\n1", {}, "Lattice u2 .* seems truncated"),

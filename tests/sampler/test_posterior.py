@@ -38,6 +38,7 @@ from monte_carlo import FALSE_ALARM, assert_drawn_from, p_value
 
 from jointseg import JointsegError
 from jointseg.model import seating
+from jointseg.model.interfaces import Stage
 from jointseg.sampler import cutting, updates
 
 CHAINS = 2000
@@ -61,6 +62,7 @@ NIW = np.array(GAUSSIAN["prior_mean"]), 0.5, 60_000 * np.eye(2), 5
 DAG = [(0, 1, "a", 0.2), (1, 2, "b", 0.1), (2, 3, "a", 0.5), (0, 2, "b", 1.0), (1, 3, "b", 0.7)]
 SAUSAGE = [(0, 1, "a", 0.3), (0, 1, "b", 0.9), (1, 2, "b", 0.6), (1, 2, "a", 0.2)]
 TWINS = [(0, 1, "a", 0.2), (0, 2, "a", 0.9), (1, 3, "b", 0.1), (2, 3, "b", 0.4), (2, 3, "a", 0.3)]
+SKIPS = [*in_a_row("abaab"), (0, 2, "a", 0.4), (1, 3, "b", 0.8), (2, 4, "a", 0.1), (3, 5, "a", 0.6)]
 
 
 @pytest.fixture(autouse=True)
@@ -249,6 +251,23 @@ def test_lattices(lm):
 def test_a_lattice_that_spells_a_string_along_two_paths():
     sampler = burnt_in(lattice_corpus(TWINS, SAUSAGE), UNIGRAM)
     assert_samples_posterior(sampler, [oracles.readings(TWINS), oracles.readings(SAUSAGE)])
+
+
+@pytest.mark.usefixtures("short_pieces")
+@pytest.mark.parametrize("lm", [UNIGRAM, BIGRAM], ids=["unigram", "bigram"])
+def test_a_cut_lattice_whose_paths_share_no_node(lm):
+    sampler = burnt_in(lattice_corpus(SKIPS), lm)
+    assert any(len(sampler._pieces()) > CHAINS for _ in range(5))
+    assert_samples_posterior(sampler, [oracles.readings(SKIPS)], sweeps=20)
+
+
+def test_a_crowded_lattice_that_is_offered_in_part(monkeypatch):
+    monkeypatch.setattr("jointseg_plugins.emissions.lattice._CROWDED", 0)
+    sampler = burnt_in(lattice_corpus(TWINS, SAUSAGE), UNIGRAM)
+    offered = sampler.emission.lattice(sampler.chains.segmentation, Stage(), sampler.random)
+    assert len(offered.source) < 0.8 * CHAINS * len(TWINS + SAUSAGE)
+    evidence = [oracles.readings(TWINS), oracles.readings(SAUSAGE)]
+    assert_samples_posterior(sampler, evidence, sweeps=20)
 
 
 def test_a_chain_given_as_a_lattice_has_the_posterior_of_its_phones():

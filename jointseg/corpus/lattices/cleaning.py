@@ -1,7 +1,7 @@
 """Turns raw lattices into the form that `Lattices` promises, many at a time."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from jaxtyping import Bool, Int
@@ -20,10 +20,16 @@ def clean_lattices(
     lattices: Iterable[RawLattice], beam: float
 ) -> tuple[Lattices, Bool[np.ndarray, "raw_lattices"]]:
     """The lattices without silence or paths outside the beam, and which ones had a phone left."""
-    parts = [_prune(*number_nodes(batch), beam) for batch in _batches(lattices)]
+    parts, are_posteriors = [], []
+    for batch in _batches(lattices):
+        nodes, arcs = number_nodes(batch)
+        parts.append(_prune(nodes, arcs, beam))
+        is_declared = np.array([lattice.has_posteriors for lattice in batch])
+        are_posteriors.append((is_declared | _is_confusion_network(nodes, arcs)).all())
     node_counts = np.concatenate([part.node_counts for part in parts])
     spoken = node_counts > 0
-    return _concatenate(parts, offsets_of(node_counts[spoken])), spoken
+    cleaned = _concatenate(parts, offsets_of(node_counts[spoken]))
+    return replace(cleaned, are_posteriors=all(are_posteriors)), spoken
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +49,12 @@ def _batches(lattices: Iterable[RawLattice]) -> Iterator[list[RawLattice]]:
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def _is_confusion_network(nodes: Nodes, arcs: Arcs) -> Bool[np.ndarray, "lattices"]:
+    """Whether each lattice is a row of slots, with only one cost for each choice."""
+    is_other = (arcs["target"] != arcs["source"] + 1) | (arcs["graph"] != 0)
+    return np.bincount(nodes.lattice[arcs["source"]], is_other, len(nodes.starts)) == 0
 
 
 def _prune(nodes: Nodes, raw_arcs: Arcs, beam: float) -> _Part:

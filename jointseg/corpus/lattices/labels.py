@@ -35,6 +35,8 @@ class FileLabels:
 
     def index(self, label: str, origin: Origin, line: int) -> int:
         if label not in self._index:
+            if "\0" in label:
+                raise origin.error("has a zero byte in a label. Copy the file again.", line)
             self._index[label] = self.next_index
             self.first_use[label] = origin, line
         return self._index[label]

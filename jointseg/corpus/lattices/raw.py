@@ -63,6 +63,7 @@ class RawLattice:
     start: int
     arcs: Arcs
     scales: Scales
+    has_posteriors: bool = False  # the file says so
 
     @staticmethod
     def empty(origin: Origin) -> "RawLattice":

@@ -98,7 +98,7 @@ class _Converter:
             line = None
             arcs = np.array(links + self._outer_arcs(links), dtype=ARC)
             scales = self.scoring.scales
-            if self._has_only_posteriors():
+            if has_posteriors := self._has_only_posteriors():
                 posteriors = []
                 for line, link in zip(entry.links, links, strict=True):
                     posteriors.append(self._posterior(entry.links[line], link))
@@ -114,7 +114,8 @@ class _Converter:
                 "again.",
                 line,
             ) from None
-        return RawLattice(self.origin, _BEFORE_START, arcs, self.source.scales or scales)
+        scales = self.source.scales or scales
+        return RawLattice(self.origin, _BEFORE_START, arcs, scales, has_posteriors)
 
     def _read_header(self) -> None:
         header, nodes, links = self.entry.header, len(self.entry.nodes), len(self.entry.links)
