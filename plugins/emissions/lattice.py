@@ -34,6 +34,7 @@ _FIRST_SCALE = 8
 _COST_OF_A_NEW_PHONE = 2.0
 # With more arcs for each node, as where epsilons were removed, most of a lexicon fits anywhere.
 _CROWDED = 10
+_CROWDED_POSTERIORS = 7  # slots of one phone and an epsilon give 8
 _SHARE_OFFERED = 1 / 3
 
 
@@ -73,7 +74,8 @@ class RecogniserLattice(Emission):
         self._arcs = KeyTable(_arc_key(source, target, self._symbol))
         self._repeats_strings = len(KeyTable(pair_key(source, self._symbol))) < len(source)
         utterance = take(self.nodes.utterance, target)
-        is_crowded = segment_count(utterance, len(corpus)) > _CROWDED * offsets.diff()
+        most = _CROWDED_POSTERIORS if lattices.are_posteriors else _CROWDED
+        is_crowded = segment_count(utterance, len(corpus)) > most * offsets.diff()
         self._is_crowded = take(is_crowded, utterance) & self._repeats_strings
         self._acoustic_cost = torch.tensor(lattices.acoustic_cost, device=device).float()
         graph_cost = torch.tensor(lattices.graph_cost, device=device).float()
