@@ -19,6 +19,8 @@ _FIRST_LIMIT = 16
 def silent_routes(arcs: Arcs, nodes: Nodes) -> Arcs:
     """One silent arc for each route that is kept. The best path through every phone survives."""
     silent = arcs.compress(arcs["phone"] == SILENT)
+    if np.isin(silent["target"], nodes.ends).all():  # only final weights: each is its own route
+        return silent
     # A route makes an arc of each phone that enters its first node.
     entering = np.bincount(arcs["target"][arcs["phone"] != SILENT], minlength=len(nodes))
     size = np.maximum(entering, 1)
