@@ -143,8 +143,7 @@ class Sampler:
                 rates.append(update_exactly(chains, lattice, pieces))
             chains.reseat(Redraw(self.random, tables=False))
             return rates
-        phones = len(self.corpus.phones)
-        batches = min(_MOST_BATCHES, math.ceil(_PHONES_FOR_ONE_BATCH / phones))
+        batches = min(_MOST_BATCHES, math.ceil(_PHONES_FOR_ONE_BATCH / self._size))
         for batch in self._batches(every_piece, batches):
             pieces = awake(batch, self.random).within(chains.segmentation.tokens)
             if not len(pieces):
@@ -162,8 +161,13 @@ class Sampler:
             chains.redraw(refined)
         return rates
 
+    @property
+    def _size(self) -> int:
+        """In phones. A long lattice can have a best path of almost none."""
+        return max(len(self.corpus.phones), self.emission.nodes.longest)
+
     def _is_corrected(self) -> bool:
-        is_tiny = len(self.corpus.phones) <= _PHONES_THAT_NEED_CORRECTION and self.lm.is_correctable
+        is_tiny = self._size <= _PHONES_THAT_NEED_CORRECTION and self.lm.is_correctable
         wanted = self.schedule.sampler == "exact" or (self.schedule.sampler == "fast" and is_tiny)
         return wanted and self.schedule.keeps(self.sweep)
 

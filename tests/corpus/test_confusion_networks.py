@@ -80,6 +80,14 @@ def test_the_sampler_corrects_phones_and_does_not_drop_them(tmp_path, as_one):
     assert metrics["phone_error_rate"] < metrics["best_path_error_rate"] / 2
 
 
+def test_a_long_network_is_not_tiny_because_its_best_path_is(tmp_path):
+    """The correction for tiny corpora takes memory as the square of the length."""
+    corpus = read_folder(tmp_path, {"u": compact("u", network(250, "always_best")[0], 250)})
+    metrics = jointseg.fit(corpus, sampler={"sweeps": 3}, device="cpu").metrics
+    assert len(corpus.phones) == 1
+    assert "acceptance_rate" not in metrics
+
+
 def test_a_wide_fan_of_silences_loses_nothing(tmp_path):
     arcs = [(0, 1, "A", 0, 0)]
     for node in range(3, 103):
