@@ -11,7 +11,9 @@ from jointseg.errors import JointsegError
 MAX_FILE_BYTES = 1_000_000_000
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x14\x16-\x1f]")  # \x15 is CHAT's time bullet
-_INVISIBLE = "\ufeff\u200b\u2060\u200e\u200f\u00ad"  # byte-order marks, and pasted-in layout marks
+_INVISIBLE = (
+    "\ufeff\u200b\u200c\u2060\u200e\u200f\u00ad"  # byte-order marks, and pasted-in layout marks
+)
 
 
 def existing(path: str | Path) -> Path:

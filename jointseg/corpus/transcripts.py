@@ -16,6 +16,7 @@ from jointseg.corpus.phones import non_phones
 from jointseg.corpus.phones.alphabets import BRENT, CHARACTERS, IPA, UNKNOWN, Alphabet, recognise
 from jointseg.corpus.phones.inventory import Inventory, ignored_labels
 from jointseg.corpus.phones.joining import joins_previous
+from jointseg.corpus.phones.sounds import sound
 from jointseg.corpus.stream import Stream
 from jointseg.errors import JointsegError
 
@@ -99,7 +100,8 @@ def _without_noise_words(
         words += [r"<[!-~]+>"] * (alphabet is not UNKNOWN and "<" in text)
         # Letters in brackets can also be optional sounds. eSpeak's flags come in pairs.
         found = set(re.findall(non_phones.LANGUAGE_FLAG, text))
-        if any(flag.startswith("(en") for flag in found) or (alphabet is IPA and len(found) > 1):
+        has_english = any(sound(flag).startswith("(en") for flag in found)
+        if has_english or (alphabet is IPA and len(found) > 1):
             flags = [non_phones.LANGUAGE_FLAG]
     patterns = flags + [rf"(?<!\S)(?:{word})(?=[.,;!?]?(?!\S))" for word in words]
     parts = re.split(f"({'|'.join(patterns)})", text) if patterns else [text]
@@ -179,7 +181,7 @@ def _closing_punctuation(stream: Stream, is_mark: Callable[[str], bool]) -> str:
     signs = non_phones.SENTENCE_PUNCTUATION
     if not any(token.endswith(tuple(signs)) for token in stream.counts):
         return ""
-    is_text = ~stream.where(lambda token: is_mark(token) or not token.strip(signs + '"”»'))
+    is_text = ~stream.where(lambda token: is_mark(token) or not token.strip(signs + '"”»)'))
     ends_word = ~np.roll(is_text, -1)
     ends_line = _next_is(stream.is_line_end, is_text)
 
@@ -188,6 +190,9 @@ def _closing_punctuation(stream: Stream, is_mark: Callable[[str], bool]) -> str:
         return len(seen) > 0 and bool(seen.mean() >= 0.9)
 
     closing = "".join(sign for sign in ".,;" if mostly(ends_word, sign))
+    # Where length has its own sign, a colon among other punctuation is no second spelling of it.
+    if closing and any("ː" in token for token in stream.counts) and mostly(ends_word, ":"):
+        closing += ":"
     # A glottal stop can end words too, so these need other punctuation beside them.
     return closing + "".join(s for s in "?!" if mostly(ends_word if closing else ends_line, s))
 

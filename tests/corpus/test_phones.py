@@ -219,3 +219,57 @@ def test_real_brent_and_japanese_keep_a_phone_a_character(name):
     corpus = load_corpus("text", real_data(name))
     assert "".join(corpus.symbols[i] for i in corpus.phones) == "".join(text.split())
     assert sum(n for s, n in corpus.symbol_counts().items() if len(s) > 1) < 5  # Thai marks
+
+
+@pytest.mark.parametrize(
+    ("line", "read_as"),
+    [
+        ("həlˈo\u200dʊ d\u200dʒɔɪ", "h ə l o\u200dʊ | d\u200dʒ ɔ ɪ"),
+        ("ʒə (͡e͡n)wˈiːk(͡f͡r) la", "ʒ ə | w iː k | l a"),
+        ("ʒə (\u200de\u200dn)wˈiːk(\u200df\u200dr)", "ʒ ə | w iː k"),
+        ("wˈo2 s.ˈi.5 sˈaɜn ʐˈo-5.", "w o2 | s. i.5 | s aɜ n | ʐ o-5"),
+        ("bˈɜːd t`ɛna", "b ɜː d | t` ɛ n a"),
+        ("ʃaʰta tʰra", "ʃ a ʰt a | tʰ r a"),
+        ("fˈaɪɚ: fˈɔːɹ.", "f a ɪ ɚ | f ɔː ɹ"),
+    ],
+)
+def test_espeak_output_as_text(line, read_as):
+    assert words_of(Corpus.from_text([line])) == utterances(read_as)
+
+
+@pytest.mark.parametrize(
+    ("line", "read_as"),
+    [
+        ('"ɹ iː"|(aɪ|θ ɪ ŋ k).', "ɹ iː | aɪ | θ ɪ ŋ k"),
+        ('f aɪɚ:|ɭʲ u" b iː.', 'f aɪɚ | ɭʲ u" b iː'),
+        ("ŋ a|ɡ i.", "ŋ a | ɡ i"),
+        ("s. ˈi.5|ts. ˈa5 ŋ.", "s. i.5 | ts. a5 ŋ"),
+    ],
+)
+def test_punctuation_glued_to_phones(line, read_as):
+    assert words_of(Corpus.from_phones([line])) == utterances(read_as)
+
+
+def test_y_is_a_vowel_beside_french_sounds():
+    assert Corpus.from_text(["ty a vy la ʁy"]).vowels == {"a", "y"}
+    assert Corpus.from_text(["ty E l@ bO~"]).vowels == {"y", "E", "@", "O~"}
+    assert Corpus.from_text(["yɛ nyɔŋ"]).vowels is None
+
+
+def test_sampa_clicks_and_ejectives_raise_no_doubt():
+    assert len(Corpus.from_phones(["p_> @ | !\\ a | b_< E"]).phones) == 6
+
+
+def test_a_bar_in_an_ascii_alphabet_is_kept_and_named():
+    with pytest.warns(UserWarning, match=r"'\|'"):
+        assert "|" in Corpus.from_text(["Dx k@t roz|z"]).symbols
+
+
+@pytest.mark.parametrize("label", ["utt1", "\\sw", "BOUNDARY"])
+def test_a_stray_label_is_named(label):
+    with pytest.warns(UserWarning, match="may be something else"):
+        Corpus.from_phones([f"{label} ð ə k æ t"])
+
+
+def test_a_numbered_pause_goes_and_the_syllable_pad_stays():
+    assert Corpus.from_phones(["pad ti sp1 ko la"]).symbols == ("ko", "la", "pad", "ti")

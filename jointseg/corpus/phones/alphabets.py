@@ -37,6 +37,7 @@ _NON_SYLLABIC = re.compile(".[\u0300-\u036f]*\u032f")
 _LETTER = regex.compile(r"[\p{Ll}\p{Lu}\p{Lo}]")
 _ALSO_IN_SPELLING = frozenset("æøœðħβθχ")
 _ASCII_PHONES = frozenset("@{}&~%$")  # where these abound, other signs may be phones too
+_BESIDE_VOWEL_Y = re.compile("[øœʏɥʁ~]")  # as in French, German or Turkish
 _IPA_SIGN = re.compile("[ːʰʲʷˈˌ˥-˩\u0361\u035c\u0329]")
 
 _SAMPA_NUCLEUS = re.compile(r"(?<!_)[aeiouyAEIMOQUVY@{}&1236789](?![\\:~`]*_\^)|=")
@@ -116,7 +117,8 @@ def recognise(counts: Counts) -> Alphabet:
     ):
         return BRENT
     # Spellings that borrow from IPA or SAMPA write the glide as y, which there is a vowel.
-    if counts.get("y", 0) > max(20 * counts.get("j", 0), 0.005 * sum(words.values())):
+    y_for_j = counts.get("y", 0) > max(20 * counts.get("j", 0), 0.005 * sum(words.values()))
+    if y_for_j and not any(map(_BESIDE_VOWEL_Y.search, counts)):
         return UNKNOWN
     is_ipa = share(words, IPA.has) >= 0.8 and share(counts, _is_only_ipa) >= 0.005
     if is_ipa and share(counts, _ASCII_PHONES.__contains__) <= 0.1:

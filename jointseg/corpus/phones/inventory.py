@@ -23,15 +23,19 @@ from jointseg.corpus.phones.alphabets import (
     recognise,
     share,
 )
-from jointseg.corpus.phones.sounds import IPA_STRESS, sound
+from jointseg.corpus.phones.sounds import IPA_STRESS, TIE_BARS, sound
 
 _WORD_POSITION = re.compile(r"(?<=.)_[BIES]$")
 _SYLLABLE = re.compile(r"[^aeiou]+[aeiou]")
 _ENDS_IN_DIGIT = re.compile(r"[A-Za-z]\d$")
-_ESPEAK_RETROFLEXES = {"s.", "ts.", "i.", "r."}
+_ESPEAK_RETROFLEX = re.compile(rf"[{IPA_STRESS}]?(?:t[{TIE_BARS}]?s|[sir])\.")
+_ESPEAK_ROUNDED = re.compile(rf'[{IPA_STRESS}]?u"')
 _HAS_LETTER = regex.compile(r"[\p{Ll}\p{Lu}\p{Lt}\p{Lo}①-⑳㉑-㉟㊱-㊿]")  # or a learned category
-_LIKE_A_TAG = re.compile(r"[A-Za-z_]\d{4}|[A-Za-z]{3}\d{3}|^\*?[A-Z]{3}:|^;|[|\[\]<>]")
-_LIKE_A_WORD = re.compile(r"[A-Za-z]{5}|[A-Z]{3}")
+_SAMPA_CONSONANT = re.compile(r".\\$|._[<>]$")  # such as the click |\ and the ejective p_>
+_LIKE_A_TAG = re.compile(
+    r"[A-Za-z_]\d{4}|[A-Za-z]{3}\d{3}|^(?:utt|spk)|^\*?[A-Z]{3}:|[A-Z]{6}|^;|[|\[\]<>]"
+)
+_LIKE_A_WORD = re.compile(r"[A-Za-z]{5}|[A-Z]{3}|\\\w")  # or like Praat's \sw
 _RUN_TOGETHER = regex.compile(r".[\p{M}ː:]*")
 _LENGTH_AND_TONE = re.compile(r"(?<=.)[ːˑ˥-˩0-9]+$")
 _DOUBTS_SHOWN = 8
@@ -112,7 +116,7 @@ class Inventory:
         if label in self._ignored:
             return True
         return bool(non_phones.is_pause_or_noise(label)) and not (
-            self._are_syllables and label == "pau"
+            self._are_syllables and label in ("pau", "pad")
         )
 
     def _remove_punctuation(self, closing: str) -> None:
@@ -121,13 +125,20 @@ class Inventory:
         self._drop(lambda name: not name.strip(alone))
         # eSpeak and SAMPA spell phones with most other signs, as in t-, s^, u" and ?a.
         glued = "".join(c for c in alone if c in non_phones.SENTENCE_PUNCTUATION or not c.isascii())
-        if {name for name in self._names.values() if name.endswith(".")} <= _ESPEAK_RETROFLEXES:
-            glued = glued.replace(".", "")
+        glued += own + closing + '"()/' * (self.alphabet is IPA)
+        opening = glued.replace("?", "").replace("!", "")
+        counts = self._tally()
+        dotted = {name: n for name, n in counts.items() if name.endswith(".")}
+        has_retroflexes = "." not in closing and share(dotted, _ESPEAK_RETROFLEX.fullmatch) > 0.5
 
         def bare(name: str) -> str:
-            return name.rstrip(glued + own).lstrip(glued.replace("?", "").replace("!", "") + own)
+            if _ESPEAK_ROUNDED.fullmatch(name):
+                return name
+            if has_retroflexes and _ESPEAK_RETROFLEX.fullmatch(name):
+                return name
+            return name.rstrip(glued).lstrip(opening + own)
 
-        for name, n in self._tally().items():
+        for name, n in counts.items():
             if (phone := bare(name)) and phone != name:
                 self.left_out[name.replace(phone, "", 1)] += n
         self._rename(bare)
@@ -144,7 +155,9 @@ class Inventory:
             return not self.alphabet.has(name)
         if self.alphabet is CHARACTERS:
             return False
-        if _LIKE_A_TAG.search(name) and not name.endswith("\\"):
+        if _SAMPA_CONSONANT.search(name):
+            return False
+        if _LIKE_A_TAG.search(name):
             return True
         if not self._are_syllables and (
             non_phones.is_short_noise(name) or (self.alphabet is IPA and _LIKE_A_WORD.search(name))

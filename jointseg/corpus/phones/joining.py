@@ -14,9 +14,10 @@ Where = Callable[[Callable[[str], object]], Bool[np.ndarray, "tokens"]]
 
 _SUPERSCRIPTS = "ʰ-ʸˀˁˠ-ˤ\u1d2c-\u1d61\u1d78\u1d9b-\u1dbfⁱⁿ"
 _TONES = "˥-˩ˇˉˊˋ⁰¹²³⁴-⁹₀-₉\ua700-\ua716"
-_MODIFIERS = rf"\p{{M}}{_SUPERSCRIPTS}{_TONES}ːˑ˞˭\ua789"
+_MODIFIERS = rf"\p{{M}}{TIE_BARS}{_SUPERSCRIPTS}{_TONES}ːˑ˞˭\ua789"
 _NASALS = "ⁿᵐᵑᶬᶮᶯᶰ"
 _OBSTRUENTS = "ptkqcʈfθsʃʂɕɬxχ"
+_FEWEST_TONES = 0.03  # of the characters; eSpeak's Farsi has the odd q1
 
 
 def joins_previous(
@@ -37,17 +38,35 @@ def joins_previous(
     # Standing alone, an ASCII sign is more likely a pause or punctuation.
     ascii_signs = "" if spaced else r":~\\`='_" if alphabet is SAMPA else ":"
     trails = made_of(_MODIFIERS + ascii_signs + "0-9" * tones)
+    if alphabet is IPA and not spaced:
+        trails |= _espeak_signs(made_of)
     leads = made_of(IPA_STRESS + "ꜛꜜ" + '"%' * (alphabet is SAMPA and not spaced))
     if (apostrophe := made_of("ʼ'’" if alphabet is IPA else "ʼ")).any():  # elsewhere, a letter
         trails |= apostrophe & _previous(made_of(_OBSTRUENTS + "ʷʲ\u032a"))
     if (superscript := made_of(_SUPERSCRIPTS)).any():
         is_consonant = where(lambda token: IPA.has(token) and not IPA.is_vowel(token))
         prenasal = made_of(_NASALS) & np.roll(is_consonant, -1)
-        prefix = prenasal | (superscript & (after_gap | _previous(leads)))
+        preaspirated = made_of("ʰ") & _previous(where(IPA.is_vowel)) & np.roll(is_consonant, -1)
+        prefix = prenasal | preaspirated | (superscript & (after_gap | _previous(leads)))
         leads, trails = leads | prefix, trails & ~prefix
     ties = tuple(TIE_BARS + "_" * (alphabet is SAMPA and not spaced))
     leads |= where(lambda token: token.endswith(ties))
     return (trails & ~after_gap) | (_previous(leads) & ~gap)
+
+
+def _espeak_signs(
+    made_of: Callable[[str], Bool[np.ndarray, "tokens"]],
+) -> Bool[np.ndarray, "tokens"]:
+    """Its ejective in t`, and in tone languages its e-1, the retroflexes s. and i., and tone 3."""
+    signs = made_of("`")
+    if (digit := made_of("124-7")).mean() < _FEWEST_TONES:
+        return signs
+    if not made_of("3").any():
+        digit |= (third_tone := made_of("ɜ"))
+        signs |= third_tone
+    before_tone = np.roll(digit, -1)
+    retroflex = made_of(".") & _previous(made_of("si"))
+    return signs | (made_of("-") & before_tone) | (retroflex & (retroflex & before_tone).any())
 
 
 def _previous(values: Bool[np.ndarray, "tokens"]) -> Bool[np.ndarray, "tokens"]:

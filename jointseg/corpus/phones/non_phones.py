@@ -3,8 +3,10 @@
 import re
 
 from jointseg.corpus.phones.alphabets import ARPABET, BRENT, CHARACTERS, IPA, SAMPA, Alphabet
+from jointseg.corpus.phones.sounds import TIE_BARS
 
-LANGUAGE_FLAG = r"\([a-z]{2,3}(?:-[a-z0-9]+)*\)"  # eSpeak's (en), around a foreign word
+# eSpeak's (en), around a foreign word. Asked for ties, it ties these letters too.
+LANGUAGE_FLAG = rf"\((?:[{TIE_BARS}]?[a-z]){{2,3}}(?:[{TIE_BARS}]?-[a-z0-9{TIE_BARS}]+)*\)"
 UNTRANSCRIBED = "xxx|yyy|www"  # CHAT
 
 _NAMES = (
@@ -23,6 +25,7 @@ _CERTAIN = (
     r"iver[-_ ].*|[be]_trans",  # Buckeye
     r"!(?:null|sent_start|sent_end|enter|exit|sil)",  # HTK and Kaldi
     r"\+\+?\w+\+\+?|\*\w{3,}\*",  # Sphinx's +NSN+, SRILM's *DELETE*
+    r"(?:sp|sil)\d",  # pauses by length, in Mandarin corpora
     r";eword|;esyll|▁",
     r"#\d+",  # Kaldi's disambiguation symbols
 )
@@ -41,7 +44,7 @@ _PUNCTUATION = {
     ARPABET: _QUOTES + "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{}~‘’",
     BRENT: _QUOTES + SENTENCE_PUNCTUATION + '"',
     IPA: _QUOTES + '.,;"()[]<>/-_+=#*^|‖‿⁀↗↘',
-    SAMPA: _QUOTES + ".,;_#|",
+    SAMPA: _QUOTES + ".,;_#",
     CHARACTERS: "",
 }
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from ipatok.ipa import replace_substitutes
 
 IPA_STRESS = "ˈˌ"
-TIE_BARS = "\u0361\u035c"
+TIE_BARS = "\u0361\u035c\u200d"  # eSpeak can tie with a zero-width joiner
 
 _VARIANTS = str.maketrans(
     {
