@@ -1,6 +1,7 @@
 """Utterance ids at the start of a transcript's lines, as in Kaldi's `text` files."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable
 
@@ -8,7 +9,9 @@ from jointseg.corpus.phones.alphabets import ARPABET
 from jointseg.errors import JointsegError
 
 _SAMPLE = 50_000  # characters
-_FIRST_ITEM = re.compile(r"^[^\S\n]*(\S*)[^\S\n]*", re.MULTILINE)
+# Up to a space, or up to a bar or comma, as in LJ001-0001|...
+_FIRST_ITEM = re.compile(r"^[^\S\n]*([^\s|,]*)[|,]?[^\S\n]*", re.MULTILINE)
+_LABEL = re.compile(r"\*?[A-Z]{3}:|[A-Za-z]{3,}_[A-Za-z_]+")
 _DIGITS = re.compile(r"[0-9]+")
 _COMPOUND = re.compile(r"[0-9A-Za-z][-_/.][0-9A-Za-z]|[0-9]{4}|[A-Za-z]0[0-9]{2}")
 
@@ -31,9 +34,27 @@ def split_ids(text: str, place: Callable[[int], str]) -> tuple[list[str] | None,
     return ids, "".join(parts[::2])
 
 
+def warn_of_labels(text: str, place: Callable[[int], str]) -> None:
+    """A speaker's name or an id with no digit, which `text` would cut into phones."""
+    lines = _items_by_line(text[:_SAMPLE])
+    labels = [items[0] for items in lines if _LABEL.fullmatch(items[0])]
+    if len(labels) > 0.8 * len(lines):
+        line = text.count("\n", 0, text.find(labels[0]))
+        warnings.warn(
+            f"{place(line)}: most lines start with a label such as '{labels[0][:40]}', which is "
+            "read as phones. Remove the labels, or list them in corpus.ignore.",
+            stacklevel=2,
+        )
+
+
+def _items_by_line(sample: str) -> list[list[str]]:
+    lines = _FIRST_ITEM.sub(r"\1 ", sample).split("\n")
+    return [items for items in map(str.split, lines) if items]
+
+
 def _has_ids(sample: str) -> bool:
     """Ids have digits, differ from line to line, and are shaped like nothing else in the text."""
-    lines = [items for items in map(str.split, sample.split("\n")) if items]
+    lines = _items_by_line(sample)
     firsts = {items[0] for items in lines if _may_be_id(items[0])}
     most = 0.8 * len(lines)
     if len(firsts) <= most or sum(len(items) > 1 for items in lines) <= len(lines) / 2:

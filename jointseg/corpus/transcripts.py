@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Bool
 
 from jointseg.corpus.data import Corpus, Notation, intern, offsets_of
-from jointseg.corpus.line_ids import split_ids
+from jointseg.corpus.line_ids import split_ids, warn_of_labels
 from jointseg.corpus.options import CorpusOptions
 from jointseg.corpus.phones import non_phones
 from jointseg.corpus.phones.alphabets import BRENT, CHARACTERS, IPA, UNKNOWN, Alphabet, recognise
@@ -20,7 +20,7 @@ from jointseg.corpus.phones.sounds import sound
 from jointseg.corpus.stream import Stream
 from jointseg.errors import JointsegError
 
-WORD_MARKS = (";eword", "</unk>", "<space>", "||", "|", "\t")
+WORD_MARKS = (";eword", "</unk>", "<space>", "WORD_BOUNDARY", "▁", "||", "|", "\t")
 SYLLABLE_MARK = ";esyll"
 MARKS = frozenset([*WORD_MARKS, SYLLABLE_MARK, "</s>", "\n"])
 TEXT = Notation(between_phones="", between_words=" ", line_end="")
@@ -29,7 +29,7 @@ Place = Callable[[int], str]  # where a line, counted from 0, is in the user's f
 
 _SAMPLE = 200_000  # characters that suffice to tell the alphabet
 _LONGEST_PHONE = 40  # characters
-_GLUED = rf";eword|;esyll|</unk>|</s>|<space>|{non_phones.LANGUAGE_FLAG}"
+_GLUED = rf";eword|;esyll|</unk>|</s>|<space>|▁|{non_phones.LANGUAGE_FLAG}"
 _GLUED_BAR = r"\|\|?(?![|\\])"  # |\ is a click in SAMPA
 _NOISE_WORD = rf"\{{[A-Z_]{{2,}}\}}|{non_phones.ENCLOSED_NAME}"
 
@@ -47,6 +47,7 @@ def cut_into_phones(text: str, source: str, options: CorpusOptions, place: Place
     alphabet = recognise({c: n for c, n in Counter(sample).items() if not c.isspace()})
     ignored = ignored_labels(options)
     text, left_out = _without_noise_words(text, alphabet, ignored)
+    warn_of_labels(text, place)
     stream = Stream.of_characters(text)
     left_out.update({c: stream.counts[c] for c in ignored if c in stream.counts})
     stream = stream.rewritten(lambda character: character * (character not in ignored))

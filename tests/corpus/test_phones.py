@@ -273,3 +273,22 @@ def test_a_stray_label_is_named(label):
 
 def test_a_numbered_pause_goes_and_the_syllable_pad_stays():
     assert Corpus.from_phones(["pad ti sp1 ko la"]).symbols == ("ko", "la", "pad", "ti")
+
+
+@pytest.mark.parametrize("line", ["▁ð ə ▁k æ t", "ð ə WORD_BOUNDARY k æ t WORD_BOUNDARY"])
+def test_word_marks_of_other_tools_are_gold(line):
+    assert words_of(Corpus.from_phones([line])) == utterances("ð ə | k æ t")
+
+
+@pytest.mark.parametrize("separator", "|,")
+def test_an_id_ends_at_a_bar_or_comma(separator):
+    corpus = Corpus.from_text([f"LJ001-000{n}{separator}ðə kæt" for n in (1, 2)])
+    assert corpus.ids == ("LJ001-0001", "LJ001-0002")
+    assert words_of(corpus) == utterances("ð ə | k æ t") * 2
+
+
+def test_speakers_at_the_start_of_text_are_named():
+    lines = ["MOT: ðə kæt", "CHI: kæt"]
+    with pytest.warns(UserWarning, match="line 1: most lines start with a label such as 'MOT:'"):
+        Corpus.from_text(lines)
+    assert gold_lines(Corpus.from_text(lines, ignore="MOT: CHI:")) == ["ðə kæt", "kæt"]
