@@ -20,10 +20,10 @@ _TIER = re.compile(r"([*%][^\s:]+) ?:(.*)", re.DOTALL)
 _BULLET = re.compile(r"\x15[^\x15]*\x15|•[^•]*•")
 _TIMES = re.compile(r"(\d{1,15})_(\d{1,15})-?[\x15•]")
 _CODES = re.compile(
-    r"(\[[^\[\]]*\]|\([\d.:]+\)"  # comments and pauses
-    r"|(?<!\S)(?:[xyw]{2,3}|X{1,3}|[*0#]|&=\S+)(?=[.,]?(?!\S))"  # nobody could make it out
-    r"|(?<!\S)(?:\+[^\w\s]+|[?!])(?!\S)"  # terminators
-    r"|[‹›〔〕+^.,↫↔≠])"  # groups, compounds, syllable breaks
+    r"(\[(?:[-%=/*+:!?<>^#]|x \d)[^\[\]]*\]|\([\d.:]+\)"  # comments and pauses
+    r"|(?<!\S)(?:xxx?|yyy?|www?|X{1,3}|[*0#]|&=\S+)(?=[.,]?(?!\S))"  # nobody could make it out
+    r"|(?<!\S)(?:\+[^\w\s]+(?!\S)|[?!](?=\s*(?:$|\[)))"  # terminators
+    r"|[‹›〔〕.,↫↔≠]|(?<!_)[+^])"  # groups, syllable breaks, compounds; _+ and _^ are SAMPA's
 )
 
 

@@ -60,3 +60,12 @@ def test_a_chosen_speakers_missing_tier_is_named(tmp_path):
 def test_no_line_is_lost(tmp_path, right, wrong, message):
     with pytest.raises(JointsegError, match=message):
         load_corpus("chat", saved(tmp_path / "day.cha", CHAT.replace(right, wrong)))
+
+
+@pytest.mark.parametrize(
+    ("tier", "read_as"),
+    [("[ʃø] wy [x 2] xy ?", "ʃ ø | w y | x y"), ("D{t ? ai_^ u_+", "D { t | ? | a i_^ | u_+")],
+)
+def test_phones_that_resemble_codes_stay(tmp_path, tier, read_as):
+    path = saved(tmp_path / "a.cha", f"@Begin\n*CHI:\ta .\n%pho:\t{tier}\n@End\n")
+    assert gold_lines(load_corpus("chat", path)) == [read_as]
