@@ -16,6 +16,7 @@ from jointseg.errors import JointsegError
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "--undefined--", "?", ".", "-"])
 _NINES = [999, 9999, 99999, 999999]
 _NEGATIVE_CODES = [-1, -9, -99, -99.9, -99.99, -999.9, -999.99, *(-code for code in _NINES)]
+_SAMPLE = 100_000  # characters
 _HEADER_SEARCH = 50  # lines that may come before the header
 _GROUPED_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
@@ -41,8 +42,10 @@ class Sheet:
         skipped, delimiter = _find_header(text, expected, path)
         # Blank lines in place of the title keep pandas's line numbers right.
         body = "\n" * skipped + text.split("\n", skipped)[-1]
-        if delimiter == "\t":  # FAVE ends its rows with tabs that its header lacks
+        if delimiter.isspace():  # FAVE ends its rows with tabs that its header lacks
             body = "\n".join(line.rstrip("\t ") for line in body.split("\n"))
+        if _has_unnamed_row_names(body[skipped:_SAMPLE], delimiter):
+            body = f'{body[:skipped]}""{delimiter}{body[skipped:]}'
         try:
             frame = pd.read_csv(
                 io.BytesIO(body.encode()),
@@ -186,19 +189,29 @@ def _find_header(text: str, expected: Sequence[str], path: str | Path) -> tuple[
     """The number of lines above the header, and the delimiter."""
     if not text or text.isspace():
         raise JointsegError(f"{path} is empty: it needs a header, then one row a phone.")
-    lines = text[:100_000].split("\n")[:_HEADER_SEARCH]
+    lines = text[:_SAMPLE].split("\n")[:_HEADER_SEARCH]
 
     def matches(candidate: tuple[int, str]) -> int:
         cells = next(csv.reader([lines[candidate[0]]], delimiter=candidate[1]))
         return len(set(map(column_name, cells)).intersection(expected))
 
     best = max(((n, mark) for n in range(len(lines)) for mark in ",\t;|"), key=matches)
+    if not matches(best):  # spaces come last, since a title has them too
+        best = max(((n, " ") for n in range(len(lines))), key=matches)
     if not matches(best):
         raise JointsegError(
             f"{path}, line 1: no header found. The table needs one with names such as "
             f"{', '.join(expected)}, separated by commas, semicolons or tabs."
         )
     return best
+
+
+def _has_unnamed_row_names(table: str, delimiter: str) -> bool:
+    """R's write.table numbers the rows, in a column that its header lacks."""
+    lines = table.split("\n")[:3]
+    header, *rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    shifted = [row[0] for row in rows if len(row) == len(header) + 1 and row[-1]]
+    return len(set(filter(str.isdecimal, shifted))) == 2
 
 
 def _is_blank(frame: pd.DataFrame) -> Bool[np.ndarray, "rows"]:

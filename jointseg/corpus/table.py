@@ -28,7 +28,7 @@ def parse_table(sheet: Sheet, options: CorpusOptions) -> Corpus:
     is_fave = sheet.find("time", "t") and sheet.find("vowel", "label")
     sheet.require("utterance", advice=advice if is_fave else "")
     values = sheet.features(features) if features else np.empty((len(sheet), 0))
-    symbols, phones, reading = _phones(sheet, np.isfinite(values).sum(axis=1) > 0, options)
+    symbols, phones, reading = _phones(sheet, np.isfinite(values).sum(axis=1), options)
     if not (is_phone := phones >= 0).all():
         if not is_phone.any():
             raise JointsegError(f"{sheet.source} has no phones, only pauses and noises.")
@@ -61,18 +61,23 @@ def parse_table(sheet: Sheet, options: CorpusOptions) -> Corpus:
 
 
 def _phones(
-    sheet: Sheet, is_measured: Bool[np.ndarray, "rows"], options: CorpusOptions
+    sheet: Sheet, filled: Int[np.ndarray, "rows"], options: CorpusOptions
 ) -> tuple[list[str], Int[np.ndarray, "rows"], Reading]:
-    """Names, and each row's index among them: -1 for a pause or a noise."""
+    """Names, and each row's index among them: -1 for a pause or a noise.
+
+    `filled` counts each row's measurements. A vowel has the most.
+    """
     labels, label = intern(sheet.text(sheet.require("phone")))
     counts = dict(zip(labels, np.bincount(label).tolist(), strict=True))
-    # NA could name a syllable, but not where it has measurements or the alphabet is known.
-    measured = set(compress(labels, np.bincount(label[is_measured])))
+    # NA could name a syllable, but not with measurements, in a known alphabet or beside p, t, k.
+    measured = set(compress(labels, np.bincount(label[filled > 0])))
     missing = {name for name in measured if len(name) > 1 and name.lower() in MISSING}
-    if recognise({name: n for name, n in counts.items() if name != "NA"}) is not UNKNOWN:
+    others = {name: n for name, n in counts.items() if name != "NA"}
+    if recognise(others) is not UNKNOWN or not others.keys().isdisjoint("bdfghklmnprstvz"):
         missing.add("NA")
-    # Praat's empty cell. Beside labelled vowels it is a glottal stop.
-    missing |= {"?"} & measured if len(measured - missing) == 1 else set()
+    # The empty cells of Praat and SPSS. Beside labelled vowels, ? is a glottal stop.
+    vowels = set(compress(labels, np.bincount(label[filled == max(filled.max(), 1)])))
+    missing |= MISSING & vowels if len(vowels - missing) == 1 else set()
     inventory = Inventory({name: counts[name] for name in labels if name not in missing}, options)
     names = ["" if name in missing else inventory.phone[name] for name in labels]
     sheet.refuse(

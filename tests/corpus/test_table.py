@@ -182,3 +182,24 @@ def test_pause_rows_need_no_word_index(tmp_path):
     corpus = load_corpus("table", saved(tmp_path / "in.csv", text))
     assert gold_lines(corpus) == ["NA a | _ i", "a _ i"]
     assert (corpus.reading.left_out, corpus.reading.utterances_left_out) == ({"sil": 2}, 1)
+
+
+@pytest.mark.parametrize("delimiter", " \t")
+def test_r_write_table(tmp_path, delimiter):
+    text = '"utterance" "phone" "f1" "f2"\n"1" 7 "p" NA NA\n"2" 7 "a" 700 1200\n'
+    corpus = load_corpus("table", saved(tmp_path / "r.txt", text.replace(" ", delimiter)))
+    assert (corpus.ids, corpus.symbols) == (("7",), ("a", "p"))
+    assert corpus.measurements.values.tolist() == [[700, 1200]]
+
+
+def test_an_unmeasured_na_is_missing_beside_plain_consonants(tmp_path):
+    text = "utterance,phone,f1,f2\n1,p,NA,NA\n1,a,700,1200\n1,NA,NA,NA\n"
+    corpus = load_corpus("table", saved(tmp_path / "r.csv", text))
+    assert (corpus.symbols, corpus.measurements.phone.tolist()) == (("", "a", "p"), [1, 2])
+
+
+@pytest.mark.parametrize("label", "?.-")
+def test_a_sign_on_every_vowel_is_an_empty_label(tmp_path, label):
+    text = f"utterance,phone,f1,dur\n1,ʃ,,0.1\n1,{label},700,0.2\n"
+    corpus = load_corpus("table", saved(tmp_path / "a.csv", text), features=["f1", "dur"])
+    assert corpus.symbols == ("", "ʃ")
