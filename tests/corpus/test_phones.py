@@ -292,3 +292,10 @@ def test_speakers_at_the_start_of_text_are_named():
     with pytest.warns(UserWarning, match="line 1: most lines start with a label such as 'MOT:'"):
         Corpus.from_text(lines)
     assert gold_lines(Corpus.from_text(lines, ignore="MOT: CHI:")) == ["ðə kæt", "kæt"]
+
+
+def test_a_short_new_text_is_cut_as_the_training_text_was():
+    with pytest.warns(UserWarning, match="'~'"):
+        corpus = Corpus.from_text(["bO~ ma55n", "bO~"])
+    corpus = spelt_as(corpus, ["b", "O~", "m", "a55", "n"])
+    assert words_of(corpus) == utterances("b O~ | m a55 n", "b O~")

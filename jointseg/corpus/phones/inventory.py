@@ -32,9 +32,7 @@ _ESPEAK_RETROFLEX = re.compile(rf"[{IPA_STRESS}]?(?:t[{TIE_BARS}]?s|[sir])\.")
 _ESPEAK_ROUNDED = re.compile(rf'[{IPA_STRESS}]?u"')
 _HAS_LETTER = regex.compile(r"[\p{Ll}\p{Lu}\p{Lt}\p{Lo}①-⑳㉑-㉟㊱-㊿]")  # or a learned category
 _SAMPA_CONSONANT = re.compile(r".\\$|._[<>]$")  # such as the click |\ and the ejective p_>
-_LIKE_A_TAG = re.compile(
-    r"[A-Za-z_]\d{4}|[A-Za-z]{3}\d{3}|^(?:utt|spk)|^\*?[A-Z]{3}:|[A-Z]{6}|^;|[|\[\]<>]"
-)
+_LIKE_A_TAG = re.compile(r"[A-Za-z_]\d{4}|[A-Za-z]{3}\d{3}|^(?:utt|spk)|^\*?[A-Z]{3}:|^;|[|\[\]<>]")
 _LIKE_A_WORD = re.compile(r"[A-Za-z]{5}|[A-Z]{3}|\\\w")  # or like Praat's \sw
 _RUN_TOGETHER = regex.compile(r".[\p{M}ː:]*")
 _LENGTH_AND_TONE = re.compile(r"(?<=.)[ːˑ˥-˩0-9]+$")

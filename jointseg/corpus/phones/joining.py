@@ -17,7 +17,7 @@ _TONES = "˥-˩ˇˉˊˋ⁰¹²³⁴-⁹₀-₉\ua700-\ua716"
 _MODIFIERS = rf"\p{{M}}{TIE_BARS}{_SUPERSCRIPTS}{_TONES}ːˑ˞˭\ua789"
 _NASALS = "ⁿᵐᵑᶬᶮᶯᶰ"
 _OBSTRUENTS = "ptkqcʈfθsʃʂɕɬxχ"
-_FEWEST_TONES = 0.03  # of the characters; eSpeak's Farsi has the odd q1
+_FEWEST_TONES = 0.01  # of the characters, to tell a tone language from a stray digit
 
 
 def joins_previous(
@@ -59,12 +59,11 @@ def _espeak_signs(
 ) -> Bool[np.ndarray, "tokens"]:
     """Its ejective in t`, and in tone languages its e-1, the retroflexes s. and i., and tone 3."""
     signs = made_of("`")
-    if (digit := made_of("124-7")).mean() < _FEWEST_TONES:
+    if (tone := made_of("24-7")).mean() < _FEWEST_TONES:
         return signs
     if not made_of("3").any():
-        digit |= (third_tone := made_of("ɜ"))
-        signs |= third_tone
-    before_tone = np.roll(digit, -1)
+        signs |= made_of("ɜ") & ~np.roll(made_of("ː"), -1)
+    before_tone = np.roll(tone | made_of("1ɜ"), -1)
     retroflex = made_of(".") & _previous(made_of("si"))
     return signs | (made_of("-") & before_tone) | (retroflex & (retroflex & before_tone).any())
 
