@@ -1,6 +1,5 @@
 """A text as integer tokens, so that Python looks only at the distinct ones."""
 
-import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +12,8 @@ from jaxtyping import Bool, Int
 from jointseg.corpus.data import expand_codes, intern
 
 _BLOCK = 1 << 20  # characters held as Python strings at once
-_ITEM = re.compile(r"\S+|[\t\n]")
+# Control characters, which no file may have, survive str.split. It is quicker than a pattern.
+_STANDS_FOR = {"\x00": "\n", "\x01": "\t"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +39,12 @@ class Stream:
         text, cuts = _ended(text), [0]
         while cuts[-1] < len(text):
             cuts.append(text.find("\n", cuts[-1] + _BLOCK) + 1 or len(text))
-        blocks = (_ITEM.findall(text, start, end) for start, end in pairwise(cuts))
-        return Stream(*intern(chain.from_iterable(blocks)))
+        blocks = (
+            text[start:end].replace("\n", " \x00 ").replace("\t", " \x01 ").split()
+            for start, end in pairwise(cuts)
+        )
+        tokens, codes = intern(chain.from_iterable(blocks))
+        return Stream(tuple(_STANDS_FOR.get(token, token) for token in tokens), codes)
 
     @cached_property
     def counts(self) -> dict[str, int]:
