@@ -10,16 +10,17 @@ import numpy as np
 from jaxtyping import Bool
 
 from jointseg.corpus.data import Corpus, Notation, intern, offsets_of
-from jointseg.corpus.line_ids import split_ids
+from jointseg.corpus.line_ids import split_ids, warn_of_labels
 from jointseg.corpus.options import CorpusOptions
 from jointseg.corpus.phones import non_phones
 from jointseg.corpus.phones.alphabets import BRENT, CHARACTERS, IPA, UNKNOWN, Alphabet, recognise
 from jointseg.corpus.phones.inventory import Inventory, ignored_labels
 from jointseg.corpus.phones.joining import joins_previous
+from jointseg.corpus.phones.sounds import sound
 from jointseg.corpus.stream import Stream
 from jointseg.errors import JointsegError
 
-WORD_MARKS = (";eword", "</unk>", "<space>", "||", "|", "\t")
+WORD_MARKS = (";eword", "</unk>", "<space>", "WORD_BOUNDARY", "▁", "||", "|", "\t")
 SYLLABLE_MARK = ";esyll"
 MARKS = frozenset([*WORD_MARKS, SYLLABLE_MARK, "</s>", "\n"])
 TEXT = Notation(between_phones="", between_words=" ", line_end="")
@@ -28,7 +29,7 @@ Place = Callable[[int], str]  # where a line, counted from 0, is in the user's f
 
 _SAMPLE = 200_000  # characters that suffice to tell the alphabet
 _LONGEST_PHONE = 40  # characters
-_GLUED = rf";eword|;esyll|</unk>|</s>|<space>|{non_phones.LANGUAGE_FLAG}"
+_GLUED = rf";eword|;esyll|</unk>|</s>|<space>|▁|{non_phones.LANGUAGE_FLAG}"
 _GLUED_BAR = r"\|\|?(?![|\\])"  # |\ is a click in SAMPA
 _NOISE_WORD = rf"\{{[A-Z_]{{2,}}\}}|{non_phones.ENCLOSED_NAME}"
 
@@ -46,6 +47,7 @@ def cut_into_phones(text: str, source: str, options: CorpusOptions, place: Place
     alphabet = recognise({c: n for c, n in Counter(sample).items() if not c.isspace()})
     ignored = ignored_labels(options)
     text, left_out = _without_noise_words(text, alphabet, ignored)
+    warn_of_labels(text, place)
     stream = Stream.of_characters(text)
     left_out.update({c: stream.counts[c] for c in ignored if c in stream.counts})
     stream = stream.rewritten(lambda character: character * (character not in ignored))
@@ -99,7 +101,8 @@ def _without_noise_words(
         words += [r"<[!-~]+>"] * (alphabet is not UNKNOWN and "<" in text)
         # Letters in brackets can also be optional sounds. eSpeak's flags come in pairs.
         found = set(re.findall(non_phones.LANGUAGE_FLAG, text))
-        if any(flag.startswith("(en") for flag in found) or (alphabet is IPA and len(found) > 1):
+        has_english = any(sound(flag).startswith("(en") for flag in found)
+        if has_english or (alphabet is IPA and len(found) > 1):
             flags = [non_phones.LANGUAGE_FLAG]
     patterns = flags + [rf"(?<!\S)(?:{word})(?=[.,;!?]?(?!\S))" for word in words]
     parts = re.split(f"({'|'.join(patterns)})", text) if patterns else [text]
@@ -179,7 +182,7 @@ def _closing_punctuation(stream: Stream, is_mark: Callable[[str], bool]) -> str:
     signs = non_phones.SENTENCE_PUNCTUATION
     if not any(token.endswith(tuple(signs)) for token in stream.counts):
         return ""
-    is_text = ~stream.where(lambda token: is_mark(token) or not token.strip(signs + '"”»'))
+    is_text = ~stream.where(lambda token: is_mark(token) or not token.strip(signs + '"”»)'))
     ends_word = ~np.roll(is_text, -1)
     ends_line = _next_is(stream.is_line_end, is_text)
 
@@ -188,6 +191,9 @@ def _closing_punctuation(stream: Stream, is_mark: Callable[[str], bool]) -> str:
         return len(seen) > 0 and bool(seen.mean() >= 0.9)
 
     closing = "".join(sign for sign in ".,;" if mostly(ends_word, sign))
+    # Where length has its own sign, a colon among other punctuation is no second spelling of it.
+    if closing and any("ː" in token for token in stream.counts) and mostly(ends_word, ":"):
+        closing += ":"
     # A glottal stop can end words too, so these need other punctuation beside them.
     return closing + "".join(s for s in "?!" if mostly(ends_word if closing else ends_line, s))
 
