@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from jointseg.analysis import Analysis
 from jointseg.corpus import Corpus, load_corpus
+from jointseg.corpus.analysis import Analysis
 from jointseg.corpus.data import offsets_of
-from jointseg.corpus.named import NAMED
-from jointseg.corpus.notation import segmented_lines
+from jointseg.corpus.readers.named import NAMED
+from jointseg.corpus.writers.notation import segmented_lines
 
 NAMES = tuple(NAMED)
 

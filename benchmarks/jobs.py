@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchmarks.corpora import Sources
-from jointseg.configuration import configure, preset_names
 from jointseg.evaluation import BASELINES
+from jointseg.settings.configuration import configure, preset_names
 
 MODELS = (*preset_names("model"), "lattice")
 _LATTICE_PRESET, _LATTICE_NOISE = "npy", 0.2

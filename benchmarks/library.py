@@ -9,7 +9,7 @@ from benchmarks.jobs import Job
 from benchmarks.processes import own_peak_mb
 from benchmarks.stopwatch import Stopwatch
 from benchmarks.tables import Row, token_f
-from jointseg import inputs
+from jointseg.runs import inputs
 
 
 def time_fit(job: Job) -> Row:

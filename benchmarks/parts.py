@@ -15,7 +15,7 @@ from benchmarks.corpora import Sources
 from benchmarks.jobs import Job
 from benchmarks.processes import cost_of, in_fresh_process
 from benchmarks.tables import Report, Row, token_f
-from jointseg.folders import METRICS
+from jointseg.storage.folders import METRICS
 
 _JOINTSEG = [sys.executable, "-m", "jointseg"]
 

@@ -9,13 +9,13 @@ from benchmarks.jobs import Job
 from benchmarks.processes import own_peak_mb
 from benchmarks.stopwatch import Stopwatch
 from benchmarks.tables import Row, token_f
-from jointseg import inputs
 from jointseg.corpus import Corpus
 from jointseg.evaluation import evaluate
 from jointseg.kernels.graph import Forward
-from jointseg.model.resampling import Resampler
+from jointseg.runs import inputs
 from jointseg.sampler import Sampler
 from jointseg.sampler.chains import Chains
+from jointseg.sampler.resampling import Resampler
 from jointseg.settings import Settings
 
 MOVES, _PILOT, _REST = "moves", "pilot", "rest"

@@ -10,17 +10,19 @@ from typing import TYPE_CHECKING, Any
 from jointseg.errors import JointsegError
 
 if TYPE_CHECKING:
-    from jointseg.api import fit, load, resume
-    from jointseg.configuration import configure
     from jointseg.corpus import Corpus, load_corpus
     from jointseg.evaluation import compare
-    from jointseg.result import Result
+    from jointseg.runs.api import fit, load, load_model, resume
+    from jointseg.runs.fitted_model import FittedModel
+    from jointseg.runs.result import Result
+    from jointseg.settings.configuration import configure
 
 # In a checkout this folder hides an installed copy, and only that copy has `jointseg.conf` inside.
 __path__ = extend_path(__path__, __name__)
 
 __all__ = [
     "Corpus",
+    "FittedModel",
     "JointsegError",
     "Result",
     "compare",
@@ -28,18 +30,21 @@ __all__ = [
     "fit",
     "load",
     "load_corpus",
+    "load_model",
     "resume",
 ]
 
 _MODULES = {
     "Corpus": "corpus",
-    "Result": "result",
+    "FittedModel": "runs.fitted_model",
+    "Result": "runs.result",
     "compare": "evaluation",
-    "configure": "configuration",
-    "fit": "api",
-    "load": "api",
+    "configure": "settings.configuration",
+    "fit": "runs.api",
+    "load": "runs.api",
     "load_corpus": "corpus",
-    "resume": "api",
+    "load_model": "runs.api",
+    "resume": "runs.api",
 }
 
 

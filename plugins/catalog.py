@@ -5,56 +5,26 @@ from typing import Annotated, Literal
 
 from annotated_types import Ge, Gt, Interval
 
-from jointseg.settings import Plugin, Settings
+from jointseg.plugin import CategoryOptions, NoOptions, Plugin, Settings
 
 Positive = Annotated[float, Gt(0)]
 Probability = Annotated[float, Interval(gt=0, lt=1)]
-Count = Annotated[int, Ge(1)]
-
-
-def _idle_moves(settings: Settings, has_own_moves: bool) -> dict[str, str]:
-    """The moves are the emission's own, and re-cuts."""
-    recuts = settings.boundaries == "learn" and settings.sampler.name != "paper"
-    if not settings.sampler.moves or has_own_moves or recuts:
-        return {}
-    setup = f"sampler={settings.sampler.name} and boundaries={settings.boundaries}"
-    return {"sampler.moves": f"emission={settings.emission.name} has no moves under {setup}"}
 
 
 @dataclass(frozen=True)
-class PhonesOptions:
-    def idle(self, settings: Settings) -> dict[str, str]:
-        return _idle_moves(settings, has_own_moves=False)
-
-
-@dataclass(frozen=True)
-class GaussianOptions:
-    categories: Count | Literal["auto"] = "auto"
-    initial_categories: Count = 12
-    weight: Positive = 1.0  # exponent on the densities
+class GaussianOptions(CategoryOptions):
     # The Normal-inverse-Wishart prior. Left at None, a value follows the data.
     prior_mean: list[float] | None = None
     prior_scale: Positive | None = None
     prior_degrees: Positive | None = None
     prior_count: Positive = 0.05
 
-    def idle(self, settings: Settings) -> dict[str, str]:
-        has_moves = settings.sampler.name != "paper" or settings.boundaries != "phones"
-        causes = _idle_moves(settings, has_moves)
-        if self.categories != "auto":
-            causes["emission.initial_categories"] = (
-                f"emission.categories is {self.categories}, and not auto"
-            )
-        return causes
-
 
 @dataclass(frozen=True)
 class LatticeOptions:
     acoustic_scale: Annotated[float, Ge(0)] | Literal["auto"] = "auto"
     graph_scale: Annotated[float, Ge(0)] = 0.3
-
-    def idle(self, settings: Settings) -> dict[str, str]:
-        return _idle_moves(settings, has_own_moves=False)
+    alternatives: bool = True  # without them, only the recogniser's best paths are read
 
 
 @dataclass(frozen=True)
@@ -94,17 +64,18 @@ class NgramOptions:
     order: Annotated[int, Interval(ge=1, le=8)] = 6
     poisson: bool = True
 
-    def idle(self, settings: Settings) -> dict[str, str]:
-        is_idle = self.poisson and settings.sampler.name == "exact"
-        return {"lm.spelling.poisson": "sampler=exact turns it off"} if is_idle else {}
-
 
 @dataclass(frozen=True)
 class SyllableOptions:
     no_vowel: Probability = 1e-12
 
 
-PHONES = Plugin(PhonesOptions, "jointseg_plugins.emissions.phones:Phones", "Transcribed symbols")
+def _dirichlet_sweeps(options: DirichletOptions) -> int:
+    """A unigram's sweeps are quicker, and it takes up new words more slowly."""
+    return 80 if options.order == 1 else 30
+
+
+PHONES = Plugin(NoOptions, "jointseg.plugin:Emission", "Transcribed symbols")
 GAUSSIAN = Plugin(
     GaussianOptions,
     "jointseg_plugins.emissions.gaussian:Gaussian",
@@ -116,24 +87,33 @@ LATTICE = Plugin(
     "jointseg_plugins.emissions.lattice:RecogniserLattice",
     "A recogniser's phone lattices",
     reads="lattices",
+    simpler={"alternatives": False},
 )
 DIRICHLET = Plugin(
     DirichletOptions,
-    "jointseg_plugins.language_models.dirichlet:Dirichlet",
+    "jointseg_plugins.language_models:Dirichlet",
     "Goldwater's unigram and bigram Dirichlet processes",
     spelling={"phones": "uniform", "measurements": "cv", "lattices": "uniform"},
+    sweeps=_dirichlet_sweeps,
 )
 NPY = Plugin(
     NpyOptions,
-    "jointseg_plugins.language_models.npy:NestedPitmanYor",
+    "jointseg_plugins.language_models:NestedPitmanYor",
     "Nested Pitman-Yor word unigram or bigram",
-    spelling=dict.fromkeys(("phones", "measurements", "lattices"), "ngram"),
+    simpler={"order": 1},
+    sweeps=40,
+    first_inverse_temperature=0.4,
+    penalties={"vowelless_toll": 4.0},
 )
 PHRASE = Plugin(
     PhraseOptions,
-    "jointseg_plugins.language_models.phrase.model:PhraseModel",
+    "jointseg_plugins.language_models:PhraseModel",
     "Cached phrases over cached words",
     spelling=dict.fromkeys(("phones", "measurements", "lattices"), "syllable"),
+    sweeps=60,
+    first_inverse_temperature=1.0,  # heat would only melt the syllables that it starts from
+    penalties={"vowelless_toll": 5.0, "split_bonus": 1.5, "join_toll": 2.5},
+    forerunner="npy",  # syllables say too little about vowel categories
 )
 UNIFORM = Plugin(
     UniformOptions, "jointseg_plugins.spelling.memoryless:Uniform", "All symbols equally likely"
@@ -143,7 +123,13 @@ CV = Plugin(
     "jointseg_plugins.spelling.memoryless:ConsonantVowel",
     "Elsner's uniform consonants and learned vowel frequencies",
 )
-NGRAM = Plugin(NgramOptions, "jointseg_plugins.spelling.ngram:Ngram", "Pitman-Yor phone n-gram")
+NGRAM = Plugin(
+    NgramOptions,
+    "jointseg_plugins.spelling.ngram:Ngram",
+    "Pitman-Yor phone n-gram",
+    simpler={"order": 2},
+    proper={"poisson": False},
+)
 SYLLABLE = Plugin(
     SyllableOptions, "jointseg_plugins.spelling.syllable:Syllable", "Cached clusters and vowels"
 )

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from jointseg.analysis import Analysis
 from jointseg.corpus import Corpus
-from jointseg.corpus.notation import segmented_lines
+from jointseg.corpus.analysis import Analysis
+from jointseg.corpus.writers.notation import segmented_lines
 
 
 def gold_analysis(corpus: Corpus) -> Analysis:

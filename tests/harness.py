@@ -14,11 +14,11 @@ from jointseg.corpus.data import Lattices, Measurements
 from jointseg.kernels.pitman_yor import DISCOUNT_STEP
 from jointseg.kernels.random import Random
 from jointseg.model.interfaces import Stage
-from jointseg.model.restaurant import Hyperparameters
+from jointseg.model.phrases.grammar import FUNCTION, word_mark
+from jointseg.model.restaurants.restaurant import Hyperparameters
 from jointseg.model.segmentation import FULL_BOUNDARY, WORD_END, Segmentation
 from jointseg.model.strings import Strings
 from jointseg.sampler import Sampler
-from jointseg_plugins.language_models.phrase.grammar import FUNCTION, word_mark
 
 MARKS = {"": 0, "|": FULL_BOUNDARY, " ": WORD_END, "-": word_mark(FUNCTION)}
 VOWELS = "aeiou"

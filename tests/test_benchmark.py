@@ -10,7 +10,7 @@ import torch
 import jointseg
 from benchmarks.corpora import Size, sources
 from benchmarks.operations import OperationCounter
-from jointseg.corpus.toy import toy_text
+from jointseg.corpus.readers.toy import toy_text
 
 ROOT = Path(__file__).parents[1]
 

@@ -9,7 +9,7 @@ import warnings
 from importlib.resources import files
 
 from jointseg.errors import JointsegError
-from jointseg.interrupts import Interrupted
+from jointseg.runs.interrupts import Interrupted
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -43,6 +43,12 @@ def _dispatch(arguments: list[str]) -> None:
             from jointseg.cli.score import score
 
             score(rest)
+        case ["export", run, file]:
+            from jointseg import load_model
+
+            load_model(run).save(file)
+        case ["export", *_] if not {"-h", "--help"} & set(arguments):
+            raise JointsegError("export takes a run's folder, and a new file for its model.")
         case ["plugins", *rest] if set(rest) - {"-h", "--help"}:
             raise JointsegError(f"plugins takes no arguments: leave out {' '.join(rest)}.")
         case ["plugins"]:

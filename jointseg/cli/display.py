@@ -12,7 +12,7 @@ from rich.table import Column, Table
 from jointseg.report import excerpts
 
 if TYPE_CHECKING:
-    from jointseg.result import Result
+    from jointseg.runs.result import Result
 
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[Any]], names: int = 1) -> None:

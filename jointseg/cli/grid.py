@@ -8,11 +8,11 @@ from typing import Any
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import OmegaConf
 
-from jointseg import idle
 from jointseg.cli import job
-from jointseg.configuration import as_section
 from jointseg.errors import JointsegError
-from jointseg.validation import unknown
+from jointseg.settings import idle
+from jointseg.settings.configuration import as_section
+from jointseg.settings.validation import unknown
 
 # The keys whose values can make another key idle.
 _DECIDING = ("condition", "model", "emission", "lm", "sampler", "boundaries")

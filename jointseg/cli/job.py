@@ -11,13 +11,14 @@ from omegaconf import Container, DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 import jointseg
-from jointseg import configuration, inputs
 from jointseg.errors import JointsegError
-from jointseg.folders import as_path, unused
-from jointseg.validation import check_keys, field_names, validate
+from jointseg.runs import inputs
+from jointseg.settings import configuration
+from jointseg.settings.validation import check_keys, field_names, validate
+from jointseg.storage.folders import as_path, unused
 
 if TYPE_CHECKING:
-    from jointseg.result import Result
+    from jointseg.runs.result import Result
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def run(config: DictConfig) -> None:
     result = execute(options, settings, folder)
 
     from jointseg.cli.display import show_result
-    from jointseg.integrity import suspecting
+    from jointseg.storage.integrity import suspecting
 
     with suspecting(result.run.unverified):
         show_result(result, folder, options.tensorboard)
@@ -96,21 +97,24 @@ def _result(options: Options, settings: dict[str, Any], folder: Path) -> "Result
     if not options.apply:
         return jointseg.fit(corpus, model, out=folder, **reporting, **overrides)
     unused(folder)
-    result = jointseg.load(options.apply, device=settings.get("device")).segment(settings["corpus"])
+    result = jointseg.load_model(options.apply, device=settings.get("device")).segment(
+        settings["corpus"]
+    )
     result.save(folder, tensorboard=options.tensorboard)
     return result
 
 
 def resolved(options: Options, settings: dict[str, Any]) -> str:
     """Every setting that a run would use. The corpus is read, since some defaults follow it."""
-    if stored := options.resume or options.apply:
-        from jointseg.checkpoint import read_run
+    if options.apply:
+        fitted = jointseg.load_model(options.apply, device=settings.get("device"))
+        source = inputs.corpus_options(inputs.inheriting(fitted.inherited, settings["corpus"]))
+        return configuration.as_yaml(fitted.settings, source)
+    if options.resume:
+        from jointseg.storage.checkpoint import read_run
 
-        run = read_run(as_path(stored), settings.get("device"))
-        source = run.source
-        if options.apply:
-            source = inputs.corpus_options(inputs.inheriting(source, settings["corpus"]))
-        return configuration.as_yaml(run.settings, source)
+        run = read_run(as_path(options.resume), settings.get("device"))
+        return configuration.as_yaml(run.settings, run.source)
     corpus, model, overrides = checked(settings)
     data, source = inputs.read(corpus)
     return configuration.as_yaml(inputs.settings_for(data, source, model, overrides), source)

@@ -11,9 +11,9 @@ from hydra.errors import HydraException
 from omegaconf import DictConfig
 
 from jointseg.cli import arguments, job, study
-from jointseg.configuration import preset_names
 from jointseg.errors import JointsegError
-from jointseg.validation import unknown
+from jointseg.settings.configuration import preset_names
+from jointseg.settings.validation import unknown
 
 _PACKAGE = "jointseg.conf"
 

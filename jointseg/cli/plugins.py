@@ -3,9 +3,9 @@
 import dataclasses
 import textwrap
 
-from jointseg import registry
-from jointseg.configuration import choose
 from jointseg.errors import JointsegError
+from jointseg.settings import registry
+from jointseg.settings.configuration import choose
 
 _KEYS: dict[registry.Kind, str] = {"emission": "emission", "lm": "lm", "spelling": "lm.spelling"}
 

@@ -19,11 +19,11 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
-from jointseg import idle
 from jointseg.cli import arguments, grid, job
 from jointseg.errors import JointsegError
-from jointseg.folders import CHECKPOINT, JOBS, STUDY, as_path, unused
-from jointseg.writing import DiskFullError, failure, locked, write_atomically
+from jointseg.settings import idle
+from jointseg.storage.folders import CHECKPOINT, JOBS, STUDY, as_path, unused
+from jointseg.storage.writing import DiskFullError, failure, locked, write_atomically
 
 # A resumed study may change these, since they do not say which runs it holds.
 _FREE_KEYS = ("device", "progress", "tensorboard")
@@ -189,7 +189,7 @@ def _check_same(folder: Path, command: dict[str, str]) -> None:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    from jointseg.integrity import read_json  # here, since it loads numpy
+    from jointseg.storage.integrity import read_json  # here, since it loads numpy
 
     return read_json(path)
 

@@ -15,11 +15,11 @@ from jointseg.conformance.runs import CHAINS, RunConformance
 from jointseg.kernels.ragged import indices_of, true_indices
 from jointseg.model.interfaces import Stage
 from jointseg.model.pieces import Pieces
-from jointseg.model.resampling import Resampler
-from jointseg.model.seating import Carry
+from jointseg.model.restaurants.seating import Carry
 from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation
 from jointseg.sampler import Sampler
 from jointseg.sampler.recut import recut_edits
+from jointseg.sampler.resampling import Resampler
 
 _ENUMERATED_PHONES = 5
 _DRAWS = 25

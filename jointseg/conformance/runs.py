@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch.testing import assert_close
 
-from jointseg.configuration import configure
 from jointseg.corpus import Corpus, load_corpus
-from jointseg.inputs import as_read_by
+from jointseg.runs.inputs import as_read_by
 from jointseg.sampler import Sampler
 from jointseg.settings import Settings
+from jointseg.settings.configuration import configure
 
 CHAINS = 2
 _SWEEPS = 6  # the fewest that have annealing, a round of moves and more than one kept sample

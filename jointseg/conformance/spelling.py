@@ -9,18 +9,18 @@ from jaxtyping import Float
 from torch import Tensor
 from torch.testing import assert_close
 
-from jointseg import registry
 from jointseg.conformance.runs import CHAINS, RunConformance
 from jointseg.kernels.ragged import indices_of
 from jointseg.model.alphabet import Alphabet
-from jointseg.model.batch import Batch
-from jointseg.model.held_out import NO_FOLD
 from jointseg.model.interfaces import Spelling, Stage
 from jointseg.model.lattice import Nodes, PhoneLattice
+from jointseg.model.lattices.batch import Batch
+from jointseg.model.lattices.spans import Spans
 from jointseg.model.pieces import Pieces
-from jointseg.model.seating import Carry
-from jointseg.model.spans import Spans
+from jointseg.model.restaurants.held_out import NO_FOLD
+from jointseg.model.restaurants.seating import Carry
 from jointseg.model.strings import Strings
+from jointseg.settings import registry
 
 _SYMBOLS = "abc"  # so few that all short strings can be listed
 _LEXICONS = (["a", "ba", "cab", "baba", "acca"], ["ab", "ba", "bcac"])  # one for each chain

@@ -1,6 +1,7 @@
 """Whether new data is in the units and the alphabet that a model was fitted to."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,12 +12,19 @@ _MOST_UNSEEN = 0.2  # of the phone tokens; a new speaker or a nonce word brings 
 _SCALE_RATIO = 5  # Hz differ from kHz, Bark and z-scores by more, and speakers by far less
 
 
-def check_comparable(trained: Corpus, new: Corpus, reads_measurements: bool) -> None:
+def feature_ranges(corpus: Corpus) -> dict[str, list[float]]:
+    assert corpus.measurements is not None
+    columns = zip(corpus.measurements.names, corpus.measurements.values.T, strict=True)
+    return {name: [float(np.nanmin(values)), float(np.nanmax(values))] for name, values in columns}
+
+
+def check_comparable(symbols: Sequence[str], ranges: dict[str, list[float]], new: Corpus) -> None:
+    """`symbols` and `ranges` are the model's. One that reads no measurements has no ranges."""
     phones = new.phones
-    if reads_measurements and trained.measurements and new.measurements:
-        _check_units(trained.measurements, new.measurements)
+    if ranges and new.measurements:
+        _check_units(ranges, new.measurements)
         phones = np.delete(phones, new.measurements.phone)  # their labels are only gold
-    known = set(trained.symbols)
+    known = set(symbols)
     unseen = phones[np.array([symbol not in known for symbol in new.symbols])[phones]]
     if len(unseen) > _MOST_UNSEEN * len(phones):
         warnings.warn(
@@ -27,13 +35,15 @@ def check_comparable(trained: Corpus, new: Corpus, reads_measurements: bool) -> 
         )
 
 
-def _check_units(trained: Measurements, new: Measurements) -> None:
-    if trained.names != new.names:  # the emission names that cause
-        return
-    for name, old, values in zip(new.names, trained.values.T, new.values.T, strict=True):
+def _check_units(ranges: dict[str, list[float]], new: Measurements) -> None:
+    if tuple(ranges) != new.names:
+        raise JointsegError(
+            f"The model was trained on the features {', '.join(ranges)}, and this corpus "
+            f"has {', '.join(new.names)}. Set corpus.features to match."
+        )
+    for (name, (low, high)), values in zip(ranges.items(), new.values.T, strict=True):
         if np.isnan(values).all():
             continue
-        low, high = np.nanmin(old), np.nanmax(old)
         middle = np.nanmedian(values)
         # Only a feature of one sign has a smallest size. Z-scores pass through 0.
         is_small = low > 0 and middle < low / _SCALE_RATIO

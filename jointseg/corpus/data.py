@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, compress, count
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -161,25 +162,19 @@ class Corpus:
     @staticmethod
     def from_text(lines: str | Iterable[str], **options: Any) -> "Corpus":
         """One character a phone. Spaces, if any, are gold word boundaries."""
-        from jointseg.corpus import loading
-
-        return loading.from_text(lines, **options)
+        return resolve_name("jointseg.corpus.loading:from_text")(lines, **options)
 
     @staticmethod
     def from_phones(
         utterances: Iterable[Sequence[str] | Sequence[Sequence[str]]], **options: Any
     ) -> "Corpus":
         """Each utterance is a list of phones, or a list of gold words that are lists of phones."""
-        from jointseg.corpus import loading
-
-        return loading.from_phones(utterances, **options)
+        return resolve_name("jointseg.corpus.loading:from_phones")(utterances, **options)
 
     @staticmethod
     def from_table(table: "pd.DataFrame", **options: Any) -> "Corpus":
         """One row a phone, with the columns of the `table` format."""
-        from jointseg.corpus import loading
-
-        return loading.from_table(table, **options)
+        return resolve_name("jointseg.corpus.loading:from_table")(table, **options)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -229,8 +224,6 @@ class Corpus:
 
     def with_formants(self) -> "Corpus":
         """This corpus with measurements: its own, or else simulated from its recipe."""
-        from jointseg.corpus.simulation import simulate_formants
-
         if self.measurements is not None:
             return self
         if self.simulation is None:
@@ -239,11 +232,17 @@ class Corpus:
                 "(corpus=table, or corpus=textgrid with corpus.measurements), simulate them with "
                 "corpus.vowel_table, or choose a model of symbols, such as model=npy."
             )
-        return simulate_formants(self, self.simulation)
+        return _simulate_formants(self, self.simulation)
 
     def head(self, n: int) -> "Corpus":
         """The first `n` utterances."""
         return self if n >= len(self) else self.select(np.arange(len(self)) < n)
+
+    @property
+    def extent(self) -> int:
+        """In phones. A long lattice can have a best path of almost none."""
+        longest = np.diff(self.lattices.node_offsets).max() - 1 if self.lattices else 0
+        return max(len(self.phones), int(longest))
 
     def select(self, keep: Bool[np.ndarray, "utterances"]) -> "Corpus":
         """The utterances where `keep` is true, with only the symbols that they use."""
@@ -279,3 +278,24 @@ class Corpus:
             lattices=lattices and replace(lattices, phone=recode[lattices.phone]),
             vowels=None if self.vowels is None else self.vowels.intersection(index),
         )
+
+
+def _simulate_formants(corpus: Corpus, recipe: Simulation) -> Corpus:
+    """Every token of a vowel is an independent draw from its Gaussian."""
+    plain = recipe.r_coloured
+    corpus = corpus.split([[plain[s], "r"] if s in plain else [s] for s in corpus.symbols])
+    vowel_of = {symbol: v for v, group in enumerate(recipe.vowels) for symbol in group}
+    vowel = np.array([vowel_of.get(symbol, -1) for symbol in corpus.symbols])[corpus.phones]
+    positions = np.flatnonzero(vowel >= 0)
+    vowel = vowel[positions]
+    # One row after another, so that a shorter corpus gets the same formants as far as it goes.
+    noise = np.random.default_rng(recipe.seed).standard_normal((len(vowel), len(recipe.features)))
+    values = recipe.mean[vowel]
+    for v, factor in enumerate(np.linalg.cholesky(recipe.covariance)):
+        values[vowel == v] += noise[vowel == v] @ factor.T
+    label = {symbol: group[0] for group in recipe.vowels for symbol in group}
+    return replace(
+        corpus,
+        measurements=Measurements(recipe.features, positions, values),
+        vowels=(corpus.vowels or frozenset()).union(label),
+    ).renamed([label.get(symbol, symbol) for symbol in corpus.symbols])

@@ -7,14 +7,14 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from jointseg.corpus.data import Corpus
-from jointseg.corpus.files import clean, column_name
-from jointseg.corpus.named import read_named
 from jointseg.corpus.options import FILE_FORMATS, NAMED_CORPORA, CorpusOptions
-from jointseg.corpus.preparation import prepare
-from jointseg.corpus.transcript_files import read_segmentation
-from jointseg.corpus.transcripts import parse_phones, parse_text
+from jointseg.corpus.preparation.steps import prepare
+from jointseg.corpus.readers.named import read_named
+from jointseg.corpus.readers.transcript_files import read_segmentation
+from jointseg.corpus.readers.transcripts import parse_phones, parse_text
+from jointseg.corpus.tidying import clean, column_name
 from jointseg.errors import JointsegError
-from jointseg.validation import validate
+from jointseg.settings.validation import validate
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,9 +24,9 @@ _READERS = {
     "text": "transcript_files:read_text_format",
     "phones": "transcript_files:read_phones_format",
     "table": "table:read_table",
-    "textgrid": "textgrid_reader:read_textgrids",
+    "textgrid": "textgrid:read_textgrids",
     "chat": "chat:read_chat",
-    "lattice": "lattices:read_lattices",
+    "lattice": "lattices.reader:read_lattices",
 }
 # Options that would otherwise be ignored in silence.
 _ONLY_FOR = {
@@ -51,7 +51,7 @@ def load_corpus(name: str, path: str | PathLike[str] | None = None, **options: A
         return prepare(read_named(settings), settings)
     if not settings.path:
         raise JointsegError(f"corpus={name} reads your own data: give corpus.path.")
-    return prepare(resolve_name(f"jointseg.corpus.{_READERS[name]}")(settings), settings)
+    return prepare(resolve_name(f"jointseg.corpus.readers.{_READERS[name]}")(settings), settings)
 
 
 def load_segmentation(name: str, path: str, **options: Any) -> Corpus:
@@ -86,8 +86,8 @@ def from_phones(
 
 
 def from_table(table: "pd.DataFrame", **options: Any) -> Corpus:
-    from jointseg.corpus.sheet import Sheet
-    from jointseg.corpus.table import parse_table
+    from jointseg.corpus.readers.sheet import Sheet
+    from jointseg.corpus.readers.table import parse_table
 
     settings = _settings("table", **options)
     return prepare(parse_table(Sheet(table, "The table", "row"), settings), settings)

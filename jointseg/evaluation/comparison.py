@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from jointseg.analysis import Analysis
+from jointseg.corpus.analysis import Analysis
 from jointseg.corpus.data import Corpus
 from jointseg.corpus.phones.matching import spelt_as
 from jointseg.corpus.phones.sounds import sound

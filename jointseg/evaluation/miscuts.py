@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jointseg.analysis import Analysis
+from jointseg.corpus.analysis import Analysis
 from jointseg.corpus.data import Corpus
 from jointseg.evaluation.words import Words, found_words, gold_words
 

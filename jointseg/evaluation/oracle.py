@@ -4,7 +4,7 @@ import numpy as np
 from jaxtyping import Int
 
 from jointseg.corpus.data import Corpus, Lattices
-from jointseg.corpus.lattices.graph import group_by, node_depths
+from jointseg.corpus.readers.lattices.graph import group_by, node_depths
 from jointseg.evaluation.words import recode
 
 _CHUNK_CELLS = 1 << 23

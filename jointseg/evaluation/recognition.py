@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Bool, Int, Integer
 from rapidfuzz.distance import LCSseq, Levenshtein
 
-from jointseg.analysis import Analysis
+from jointseg.corpus.analysis import Analysis
 from jointseg.corpus.data import Corpus
 from jointseg.evaluation.measures import precision_recall
 from jointseg.evaluation.oracle import oracle_errors

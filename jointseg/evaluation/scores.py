@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jointseg.analysis import Analysis
+from jointseg.corpus.analysis import Analysis
 from jointseg.corpus.data import Corpus
 from jointseg.evaluation.lexical import LexicalErrors
 from jointseg.evaluation.segmentation import segmentation_scores

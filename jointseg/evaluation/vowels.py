@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Bool, Int
 
-from jointseg.analysis import Analysis
+from jointseg.corpus.analysis import Analysis
 from jointseg.corpus.data import Corpus
 from jointseg.evaluation.measures import pairs_within, precision_recall
 

@@ -48,6 +48,14 @@ class Gaussians:
         return self.mean + (torch.linalg.cholesky(self.covariance) @ noise)[..., 0]
 
 
+def sample_moments(totals: Float[Tensor, "*batch statistics"]) -> Gaussians:
+    features = math.isqrt(totals.shape[-1] - 2)
+    mean, second = (totals[..., 2:] / totals[..., 1:2].clamp_min(1)).tensor_split(
+        [features], dim=-1
+    )
+    return Gaussians(mean, second.unflatten(-1, (features, features)) - _outer(mean))
+
+
 @dataclass(frozen=True, eq=False)
 class NormalInverseWishart:
     mean: Float[Tensor, "*batch features"]

@@ -1,6 +1,7 @@
 """The symbols that words are spelled with."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,41 +16,36 @@ from jointseg.model.strings import Strings
 
 @dataclass(frozen=True, eq=False)
 class Alphabet:
-    """Transcribed symbols, then vowel categories.
-
-    Two more numbers follow them, for a consonant and for a vowel that only new data has.
-    """
+    """Transcribed symbols, then vowel categories, then any symbols that only new data has."""
 
     transcribed: tuple[str, ...]
     categories: int
-    vowels: frozenset[str] | None  # None where the corpus does not say which they are
+    vowels: frozenset[str]
     device: torch.device
-
-    @staticmethod
-    def of(
-        corpus: Corpus, used: Int[np.ndarray, "phones"], device: torch.device, categories: int = 0
-    ) -> "Alphabet":
-        """Only the symbols in `used` count, so that gold labels cannot change the numbering."""
-        names = tuple(corpus.symbols[index] for index in np.flatnonzero(np.bincount(used)))
-        vowels = frozenset() if corpus.vowels is None and categories else corpus.vowels
-        return Alphabet(names, categories, vowels, device)
+    added: tuple[str, ...] = ()
 
     def __len__(self) -> int:
+        """As it was fitted, so that one line's unseen phone changes no other line's probability."""
         return len(self.transcribed) + self.categories
 
+    def grown(self, names: Sequence[str], vowels: Collection[str]) -> "Alphabet":
+        new = tuple(name for name in names if name not in self._number)
+        return replace(self, added=self.added + new, vowels=self.vowels | {*new} & {*vowels})
+
     @cached_property
-    def is_vowel(self) -> Bool[Tensor, "symbols+2"]:
-        known = [name in (self.vowels or ()) for name in self.transcribed]
-        return torch.tensor([*known, *[True] * self.categories, False, True], device=self.device)
+    def _number(self) -> dict[str | int, int]:
+        names = [*self.transcribed, *range(self.categories), *self.added]
+        return {name: number for number, name in enumerate(names)}
+
+    @cached_property
+    def is_vowel(self) -> Bool[Tensor, "symbols"]:
+        known = [isinstance(name, int) or name in self.vowels for name in self._number]
+        return torch.tensor(known, device=self.device)
 
     def vowel_count(self, words: Strings) -> Int[Tensor, "words"]:
         return words.total(take(self.is_vowel, words.symbols).long())
 
     def encode(self, corpus: Corpus, phones: Int[np.ndarray, "phones"]) -> Int[Tensor, "phones"]:
-        """From indices into `corpus.symbols` to this alphabet's."""
-        number = {name: index for index, name in enumerate(self.transcribed)}
-        vowels = (corpus.vowels or frozenset()) | (self.vowels or frozenset())
-        table = np.array(
-            [number.get(name, len(self) + (name in vowels)) for name in corpus.symbols]
-        )
+        """From indices into `corpus.symbols` to this alphabet's. Gold labels become 0."""
+        table = np.array([self._number.get(name, 0) for name in corpus.symbols])
         return torch.as_tensor(table[phones], device=self.device)

@@ -1,12 +1,15 @@
 """Phone lattices for a whole corpus: what an emission hands to the sampler."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from hashlib import blake2b
 
+import numpy as np
 import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
+from jointseg.corpus.data import Corpus, intern
 from jointseg.kernels.ragged import (
     expand_ranges,
     indices_of,
@@ -19,6 +22,21 @@ from jointseg.kernels.ragged import (
 )
 
 
+class Groups(dict[str, Int[Tensor, "chain_utterances"]]):
+    """By input column, a key for each utterance's value. A corpus without it is one group."""
+
+    def __init__(self, corpus: Corpus, device: torch.device) -> None:
+        self._corpus, self._device = corpus, device
+
+    def __missing__(self, column: str) -> Int[Tensor, "chain_utterances"]:
+        corpus = self._corpus
+        values = corpus.columns.get(column)
+        names, code = intern([""] if values is None else map(str, values[corpus.offsets[:-1]]))
+        digests = b"".join(blake2b(name.encode(), digest_size=8).digest() for name in names)
+        keys = np.resize(np.frombuffer(digests, "<i8")[code], len(corpus))
+        return self.setdefault(column, torch.tensor(keys, device=self._device))
+
+
 @dataclass(frozen=True, eq=False)
 class Nodes:
     """The places between phones, numbered by chain, then by utterance, then from left to right.
@@ -29,17 +47,24 @@ class Nodes:
     offsets: Int[Tensor, "utterances+1"]  # an utterance's first node is its start, its last its end
     depth: Int[Tensor, "nodes"]  # phones on the longest path from the start
     on_every_path: Bool[Tensor, "nodes"]
-    chains: int
+    chains: int = 1
+    groups: dict[str, Int[Tensor, "chain_utterances"]] = field(default_factory=dict)
+    first_chain: int = 0  # keys differ by chain, so one chain of many keeps its number
 
     @staticmethod
     def in_a_row(lengths: Int[Tensor, "utterances"]) -> "Nodes":
         """One node before each phone, and one after the last."""
         _, depth = expand_ranges(torch.zeros_like(lengths), lengths + 1)
-        return Nodes(offsets_from(lengths + 1), depth, torch.ones_like(depth, dtype=torch.bool), 1)
+        return Nodes(offsets_from(lengths + 1), depth, torch.ones_like(depth, dtype=torch.bool))
 
-    def for_chains(self, chains: int) -> "Nodes":
-        offsets = offsets_from(self.offsets.diff().repeat(chains))
-        return Nodes(offsets, self.depth.repeat(chains), self.on_every_path.repeat(chains), chains)
+    def for_chains(self, chains: int, groups: dict[str, Tensor]) -> "Nodes":
+        sizes, depth, shared = (
+            part.repeat(chains) for part in (self.offsets.diff(), self.depth, self.on_every_path)
+        )
+        return Nodes(offsets_from(sizes), depth, shared, chains, groups)
+
+    def group_key(self, column: str, node: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
+        return take(self.groups[column], take(self.utterance, node % self.per_chain))
 
     def __len__(self) -> int:
         return len(self.depth)
@@ -54,7 +79,7 @@ class Nodes:
 
     @cached_property
     def utterance_chain(self) -> Int[Tensor, "utterances"]:
-        return self.offsets[:-1] // self.per_chain
+        return self.offsets[:-1] // self.per_chain + self.first_chain
 
     @cached_property
     def longest(self) -> int:
@@ -99,7 +124,7 @@ class PhoneLattice:
     def uses_every_node(self, nodes: Nodes) -> bool:
         return self._nodes_with_arcs + len(nodes.utterance_chain) == len(nodes)
 
-    def is_transcript(self, nodes: Nodes) -> bool:
+    def is_single_path(self, nodes: Nodes) -> bool:
         """Whether each utterance is one path through all its nodes, with no weights."""
         return self.log_share is None and self.uses_every_node(nodes) and not self._has_weights
 

@@ -8,7 +8,8 @@ from torch import Tensor
 
 from jointseg.kernels.keys import chain_key
 from jointseg.kernels.ragged import indices_of, shifted, take, true_indices
-from jointseg.model.segmentation import Tokens
+from jointseg.model.lattice import Nodes
+from jointseg.model.segmentation import Segmentation, Tokens
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,8 @@ class Pieces:
     closed: Bool[Tensor, "nodes"] | None = None  # where no phrase may end
 
     @staticmethod
-    def whole(offsets: Int[Tensor, "utterances+1"], chain: Int[Tensor, "utterances"]) -> "Pieces":
+    def whole(nodes: Nodes, chain: Int[Tensor, "utterances"] | None = None) -> "Pieces":
+        offsets, chain = nodes.offsets, nodes.utterance_chain if chain is None else chain
         edge = chain_key(chain)
         return Pieces(offsets[:-1], offsets[1:] - 1, chain, edge, edge, chain >= 0)
 
@@ -68,6 +70,15 @@ class Pieces:
         change.scatter_add_(0, self.first_node + 1, number)
         change.scatter_add_(0, self.last_node + 1, -number)
         return change[:-1].cumsum(0).sub_(1)
+
+    def adopt(
+        self, drawn: Segmentation, present: Segmentation, chosen: Bool[Tensor, "pieces"]
+    ) -> Segmentation:
+        """Outside the pieces, the two must agree."""
+        if chosen.all():
+            return drawn
+        is_chosen = take(torch.cat([chosen[:1], chosen]), self.node_owner(len(present.nodes)) + 1)
+        return drawn.where(is_chosen, present)
 
     def owner(self, tokens: Tokens) -> Int[Tensor, "tokens"]:
         return take(self.node_owner(len(tokens.nodes)), tokens.end_node)

@@ -27,6 +27,16 @@ class Segmentation:
     nodes: Nodes
     symbol: Int[Tensor, "nodes"]  # of the phone that ends here; -1 at starts and off the path
     mark: Int[Tensor, "nodes"]
+    # In the summary of a corpus: how many tokens each stands for, and how many end an utterance.
+    weights: Int[Tensor, "2 tokens"] | None = None
+
+    @staticmethod
+    def spelling_out(words: Strings, mark: Int[Tensor, "phones"]) -> "Segmentation":
+        """With an utterance for each string."""
+        nodes = Nodes.in_a_row(words.length)
+        node = true_indices(nodes.depth)
+        symbol = torch.full_like(nodes.depth, -1).scatter_(0, node, words.symbols)
+        return Segmentation(nodes, symbol, mark.new_zeros(len(nodes)).scatter_(0, node, mark))
 
     @cached_property
     def tokens(self) -> "Tokens":
@@ -54,6 +64,11 @@ class Tokens:
         self.is_last: Bool[Tensor, "tokens"] = shifted(self.is_first, -1, True)
         length = last_phone - shifted(last_phone, 1, -1)
         self.words = Strings(take(segmentation.symbol, self.phone_node), length, self.chain)
+        weights = segmentation.weights
+        self.times: Int[Tensor, "tokens"] = (
+            torch.ones_like(length) if weights is None else weights[0]
+        )
+        self.stops: Int[Tensor, "tokens"] = self.is_last.long() if weights is None else weights[1]
 
     def __len__(self) -> int:
         return len(self.end_node)
@@ -67,6 +82,14 @@ class Tokens:
     def phone_source(self) -> Int[Tensor, "phones"]:
         """The node at which each phone starts."""
         return self.phone_node.roll(1).scatter_(0, self.words.offsets[:-1], self.start_node)
+
+    def yields(
+        self, first: Int[Tensor, "runs"], last: Int[Tensor, "runs"]
+    ) -> tuple[Tensor, Strings]:
+        """For runs of tokens: where their phones begin, and those phones."""
+        first_phone = take(self.words.offsets, first)
+        length = take(self.words.offsets, last + 1) - first_phone
+        return first_phone, self.words.substrings(first_phone, length, take(self.chain, last))
 
     @cached_property
     def types(self) -> KeyTable:

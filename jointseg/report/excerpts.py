@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from jointseg.analysis import Analysis
+from jointseg.corpus.analysis import Analysis
 from jointseg.corpus.data import Corpus
 
 # The prefix of each precision, recall and F, and its name for readers.

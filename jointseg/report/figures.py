@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
-from jointseg.analysis import Analysis, Categories
+from jointseg.corpus.analysis import Analysis, Categories
 from jointseg.corpus.data import Corpus, Measurements
 from jointseg.evaluation import VowelConfusion, vowel_confusion
 

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from jointseg import evaluation
-from jointseg.analysis import Analysis
-from jointseg.checkpoint import Run, write_analysis
-from jointseg.configuration import as_yaml
+from jointseg.corpus.analysis import Analysis
 from jointseg.corpus.data import Corpus
-from jointseg.corpus.notation import segmented_lines
-from jointseg.folders import METRICS, TABLES
+from jointseg.corpus.writers.notation import segmented_lines
 from jointseg.report.dashboard import Dashboard, draw
 from jointseg.report.spreadsheet import write_csv
 from jointseg.report.tables import Table, Tables
-from jointseg.writing import write_atomically
+from jointseg.settings.configuration import as_yaml
+from jointseg.storage.checkpoint import Run, write_analysis
+from jointseg.storage.folders import METRICS, TABLES
+from jointseg.storage.writing import write_atomically
 
 
 def write_config(folder: Path, run: Run) -> None:
@@ -45,7 +45,7 @@ def write_result(
         (folder / "figures").mkdir(exist_ok=True)
         (folder / "figures" / f"{name}.png").write_bytes(content)
     if corpus.columns:
-        from jointseg.corpus.textgrid import write_textgrids
+        from jointseg.corpus.writers.textgrid import write_textgrids
 
         write_textgrids(corpus, analysis, folder / "textgrids")
     if dashboard is not None:

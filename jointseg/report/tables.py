@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import Int
 
-from jointseg.analysis import Analysis
+from jointseg.corpus.analysis import Analysis
 from jointseg.corpus.data import Corpus
 
 Table = dict[str, Sequence[Any] | np.ndarray]  # columns, by name

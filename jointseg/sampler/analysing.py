@@ -4,21 +4,20 @@ import numpy as np
 from jaxtyping import Float
 from torch import Tensor
 
-from jointseg.analysis import Analysis
-from jointseg.corpus.data import Corpus
+from jointseg.corpus.analysis import Analysis
 from jointseg.kernels.ragged import offsets_from, segment_count, take, true_indices
-from jointseg.model.interfaces import Emission
+from jointseg.model.emission import Emission
 from jointseg.model.segmentation import PHRASE_END, Segmentation
 
 
 def analyse(
-    corpus: Corpus,
     emission: Emission,
     segmentation: Segmentation,
     chain: int,
-    has_phrases: bool,
+    units: tuple[str, ...],
     frequency: Float[Tensor, "chain_nodes"] | None = None,
 ) -> Analysis:
+    corpus = emission.corpus
     nodes, reading = segmentation.nodes, emission.read(segmentation, chain)
     node = true_indices(segmentation.symbol.view(nodes.chains, -1)[chain] >= 0)
     mark = take(segmentation.mark.view(nodes.chains, -1)[chain], node)
@@ -32,7 +31,7 @@ def analyse(
             (mark > 0).double() if frequency is None else take(frequency, node)
         ),
         categories=reading.categories,
-        phrase_end=as_array(mark & PHRASE_END > 0) if has_phrases else None,
+        phrase_end=as_array(mark & PHRASE_END > 0) if units[1:] else None,
         arcs=None if reading.arcs is None else as_array(reading.arcs),
     )
 

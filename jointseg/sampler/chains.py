@@ -1,39 +1,40 @@
 """The chains' present segmentation, with a language model that is kept counted for it."""
 
+from dataclasses import replace
+
 import torch
 from jaxtyping import Bool, Int
 from torch import Tensor
 
 from jointseg.kernels.ragged import take
 from jointseg.kernels.random import Random
-from jointseg.model.interfaces import LanguageModel, Predictor, Stage
+from jointseg.model.counts import Counts, Predictor
+from jointseg.model.language_model import LanguageModel
 from jointseg.model.lattice import PhoneLattice
 from jointseg.model.pieces import Pieces
-from jointseg.model.resampling import Resampler, Workspace
-from jointseg.model.restaurant import SeatingRule
-from jointseg.model.seating import Carry, Redraw, Seating, record_seating
+from jointseg.model.restaurants.restaurant import SeatingRule
+from jointseg.model.restaurants.seating import Carry, Redraw, Seating, record_seating
 from jointseg.model.segmentation import Segmentation
+from jointseg.sampler.resampling import Resampler, Workspace
 
 
 class Chains:
     segmentation: Segmentation
+    counts: Counts
 
-    def __init__(self, lm: LanguageModel, stage: Stage, random: Random, memory_mb: int) -> None:
-        self.lm, self.stage, self.random = lm, stage, random
+    def __init__(self, lm: LanguageModel, random: Random, workspace: Workspace) -> None:
+        self.lm, self.random, self.workspace, self.inverse_temperature = lm, random, workspace, 1.0
         self.seating: Seating = {}
-        self.workspace = Workspace(memory_mb)
 
-    def move_to(self, segmentation: Segmentation, rule: SeatingRule | None) -> None:
-        """Count a new segmentation, carry the seating over to it, and then seat it by `rule`."""
+    @property
+    def longest_new_word(self) -> int:
+        return self.segmentation.tokens.longest_new_word
+
+    def move_to(self, segmentation: Segmentation, *rules: SeatingRule) -> None:
+        """Count a new segmentation, carry the seating over to it, and then seat it by `rules`."""
         self.segmentation = segmentation
-        self.lm.count(segmentation.tokens, self.stage)
-        self.reseat(Carry(self.seating))
-        if rule is not None:
-            self.reseat(rule)
-
-    def reseat(self, rule: SeatingRule) -> None:
-        self.lm.seat(rule)
-        self.seating = record_seating(self.lm.restaurants())
+        self.counts = self.lm.count(segmentation.tokens, Carry(self.seating), *rules)
+        self.seating = record_seating(self.counts.restaurants())
 
     def redraw(self, segmentation: Segmentation, hyperparameters: bool = False) -> None:
         self.move_to(segmentation, Redraw(self.random, hyperparameters=hyperparameters))
@@ -46,18 +47,15 @@ class Chains:
         kept: tuple[Segmentation, Bool[Tensor, "phones"]] | None = None,
         any_length: bool = False,
     ) -> Resampler:
-        nodes = self.segmentation.nodes
-        return Resampler(
-            nodes,
-            lattice,
-            predictor,
-            pieces,
-            self.random.key(),
-            nodes.longest if any_length else self.segmentation.tokens.longest_new_word,
-            self.stage.inverse_temperature,
-            self.workspace,
-            kept=kept,
-        )
+        nodes, seed = self.segmentation.nodes, self.random.key()
+        longest = nodes.longest if any_length else self.longest_new_word
+        conditions = longest, self.inverse_temperature, self.workspace
+        return Resampler(nodes, lattice, predictor, pieces, seed, *conditions, kept=kept)
+
+    def resample(self, other: Segmentation, pieces: Pieces, predictor: Predictor) -> Segmentation:
+        """Of another corpus, whose phones stay as they are."""
+        resampler = self.resampler(PhoneLattice.along(other.symbol, other.nodes), pieces, predictor)
+        return replace(resampler, nodes=other.nodes).sample(other)[0]
 
 
 def new_word_phones(

@@ -25,8 +25,7 @@ def given_words(segmentation: Segmentation) -> Pieces:
 
 
 def cut_long_utterances(
-    segmentation: Segmentation,
-    random: Random,
+    segmentation: Segmentation, random: Random, longest: int | None = None
 ) -> Pieces:
     """Otherwise a corpus on one line would have no counts left to learn from.
 
@@ -34,14 +33,17 @@ def cut_long_utterances(
     stay closed for the sweep, so any new sample would give the same cuts, and there is no bias.
     Where arcs pass over every such place, the sweep also needs the lattice to be `confined`.
     """
-    nodes, tokens = segmentation.nodes, segmentation.tokens
+    nodes, longest = segmentation.nodes, longest or LONG_UTTERANCE
+    if nodes.longest <= longest:
+        return Pieces.whole(nodes)
+    tokens = segmentation.tokens
     length = take(take(nodes.depth, nodes.offsets[1:] - 1), nodes.utterance)
     inside = (nodes.depth > 0) & (nodes.depth < length)
     shifted_depth = nodes.depth + random.integers(CUT_SPACING)
     block = shifted_depth // CUT_SPACING
     # Only half of a block is scanned, so that a stretch with no boundary can still get one.
     inside &= shifted_depth % CUT_SPACING < (CUT_SPACING + 1) // 2
-    place = true_indices((length > LONG_UTTERANCE) & inside & (block > 0))
+    place = true_indices((length > longest) & inside & (block > 0))
     group = take(nodes.utterance, place) * (nodes.longest + 2) + take(block, place)
     is_shared = take(nodes.on_every_path, place)  # a cut there holds no path back
     usable = true_indices(is_shared | ~torch.isin(group, group[is_shared]))
@@ -55,7 +57,8 @@ def cut_long_utterances(
 
 def confined(lattice: PhoneLattice, nodes: Nodes, pieces: Pieces) -> PhoneLattice:
     """Only the paths that pass through every cut. The pieces must cover the corpus."""
-    if lattice.log_share is None or take(nodes.on_every_path, pieces.first_node).all():
+    is_whole = lattice.log_share is None or pieces.closed is None
+    if is_whole or take(nodes.on_every_path, pieces.first_node).all():
         return lattice
     start = take(pieces.first_node, take(pieces.node_owner(len(nodes)), lattice.target))
     return lattice.restricted(lattice.source >= start, pieces.first_node)

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 import torch
 
 from jointseg.errors import JointsegError
+from jointseg.sampler.resampling import Workspace
+from jointseg.settings import Settings
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
@@ -25,11 +27,13 @@ def choose_device(name: str) -> torch.device:
     return device
 
 
-def working_memory_mb(device: torch.device) -> int:
+def workspace_for(settings: Settings, device: torch.device) -> Workspace:
     """A GPU wants few, large chunks. A CPU gains nothing from chunks that outgrow its caches."""
+    if settings.sampler.memory_mb != "auto":
+        return Workspace(settings.sampler.memory_mb)
     if device.type == "cuda":
-        return torch.cuda.get_device_properties(device).total_memory // 4 >> 20
-    return 192
+        return Workspace(torch.cuda.get_device_properties(device).total_memory // 4 >> 20)
+    return Workspace()
 
 
 def keep_freed_memory() -> None:

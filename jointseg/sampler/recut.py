@@ -12,23 +12,22 @@ from jointseg.kernels.ragged import (
     take,
     true_indices,
 )
-from jointseg.kernels.random import Random
+from jointseg.model.counts import Search
 from jointseg.model.edits import Edits, Occurrences
-from jointseg.model.interfaces import LanguageModel
 from jointseg.model.segmentation import Segmentation, Tokens
-from jointseg.sampler.repetition import repetition_toll
+from jointseg.sampler.penalties import recut_toll
 
 _SHIFTS = (-2, -1, 1, 2)
 
 
-def recut(segmentation: Segmentation, lm: LanguageModel, random: Random) -> Segmentation:
-    edits = recut_edits(segmentation.tokens, lm.may_join_next(segmentation.tokens))
-    toll = repetition_toll(edits, len(lm.spelling.alphabet))
-    winners = edits.winners(edits.scored(lm.score_edits) - toll)
-    return winners.apply(segmentation, lm.cut_marks(winners))
+def recut(search: Search) -> Segmentation:
+    counts = search.counts
+    edits = recut_edits(search.segmentation.tokens, counts.joinable())
+    winners = edits.winners(edits.scored(counts.score_edits) - recut_toll(edits, search))
+    return winners.apply(search.segmentation, counts.cut_marks(winners))
 
 
-def recut_edits(tokens: Tokens, may_join_next: Bool[Tensor, "tokens"]) -> Edits:
+def recut_edits(tokens: Tokens, joinable: Bool[Tensor, "tokens"]) -> Edits:
     """What occurs only once is left to the utterance-level sampler."""
     length = tokens.words.length
     words = Occurrences.of_words(tokens)
@@ -37,14 +36,13 @@ def recut_edits(tokens: Tokens, may_join_next: Bool[Tensor, "tokens"]) -> Edits:
     which, split_cut = expand_ranges(torch.ones_like(places), places)
     split_kind = take(repeated, which)
 
-    pairs = _pairs(tokens, may_join_next)
+    pairs = _pairs(tokens, joinable)
     pair_kind, pair_cut = _pair_rules(tokens, pairs)
 
     example = torch.cat([take(words.example, split_kind), take(pairs.example, pair_kind)])
     width = torch.cat([torch.ones_like(split_kind), torch.full_like(pair_kind, 2)])
-    first_phone, chain = take(tokens.words.offsets, example), take(tokens.chain, example)
-    phones = take(tokens.words.offsets, example + width) - first_phone
-    spelled = tokens.words.substrings(first_phone, phones, chain)
+    _, spelled = tokens.yields(example, example + width - 1)
+    phones, chain = spelled.length, spelled.chain
     cut = torch.cat([split_cut, pair_cut])
 
     # A new boundary is only worth trying if it gives at least one word that is already there.
@@ -70,12 +68,12 @@ def recut_edits(tokens: Tokens, may_join_next: Bool[Tensor, "tokens"]) -> Edits:
     )
 
 
-def _pairs(tokens: Tokens, may_join_next: Bool[Tensor, "tokens"]) -> Occurrences:
+def _pairs(tokens: Tokens, joinable: Bool[Tensor, "tokens"]) -> Occurrences:
     key = pair_key(tokens.words.key, tokens.next_key)
     overlaps = (key == shifted(key, 1, 0)) & shifted(
-        may_join_next, 1, False
+        joinable, 1, False
     )  # the second pair in "no no no"
-    token = true_indices(may_join_next & ~overlaps)
+    token = true_indices(joinable & ~overlaps)
     return Occurrences.of_keys(token, KeyTable(take(key, token)))
 
 

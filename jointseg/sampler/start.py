@@ -1,50 +1,52 @@
 """Building a run's plugins, and its first segmentation."""
 
-from typing import Any
-
 import torch
 from jaxtyping import Int
 from torch import Tensor
 
-from jointseg import registry
 from jointseg.corpus.data import Corpus
 from jointseg.errors import JointsegError
 from jointseg.kernels.random import Random
-from jointseg.model.interfaces import Emission, LanguageModel
+from jointseg.model.emission import Emission
+from jointseg.model.language_model import LanguageModel
 from jointseg.model.lattice import Nodes
 from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation
-from jointseg.settings import Choice, Settings
+from jointseg.model.survey import Survey
+from jointseg.sampler.recipes import plan
+from jointseg.sampler.stage import Model, Stage
+from jointseg.settings import Choice, Settings, registry
 
 
-def build_model(
-    corpus: Corpus, settings: Settings, device: torch.device
-) -> tuple[Emission, LanguageModel]:
-    chains = settings.sampler.chains
-    emission = _build(settings.emission, corpus, chains, device)
-    lm = _build(settings.lm, _build(settings.spelling, emission.alphabet, chains))
-    _check_combination(corpus, settings, lm)
-    return emission, lm
-
-
-def _build(choice: Choice, *arguments: Any) -> Any:
-    return registry.load(choice)(choice.options, *arguments)
-
-
-def _check_combination(corpus: Corpus, settings: Settings, lm: LanguageModel) -> None:
-    name = settings.lm.name
-    if settings.sampler.name != "fast" and not lm.is_correctable:
+def prepare(
+    corpus: Corpus, settings: Settings, device: torch.device, may_pilot: bool = True
+) -> tuple[Survey, list[Stage]]:
+    categories = registry.load(settings.emission).room_for_categories(settings.emission.options)
+    survey = Survey.of(corpus, settings.emission.plugin.reads, categories, device)
+    derivation = build_lm(
+        Model(settings.emission, settings.lm, settings.spelling), survey, 1
+    ).derivation
+    stages, name = plan(corpus, settings, not derivation.steps, may_pilot), settings.lm.name
+    if derivation.steps and any(stage.update != "uncorrected" for stage in stages):
         raise JointsegError(
             f"sampler={settings.sampler.name} cannot serve lm={name}, whose moves have no "
             "Metropolis-Hastings correction. Use sampler=fast."
         )
-    if settings.boundaries == "learn":
-        return
-    if lm.has_phrases or corpus.lattices:
-        what = f"lm={name}" if lm.has_phrases else "lattices"
+    if settings.boundaries != "learn" and (derivation.units != ("word",) or corpus.lattices):
+        what = "lattices" if corpus.lattices else f"lm={name}"
         raise JointsegError(f"model={settings.model} fixes the boundaries, which rules out {what}.")
+    return survey, stages
 
 
-def initial_segmentation(
+def build_emission(choice: Choice, corpus: Corpus, survey: Survey, chains: int) -> Emission:
+    return registry.load(choice)(choice.options, corpus, survey, chains)
+
+
+def build_lm(model: Model, survey: Survey, chains: int) -> LanguageModel:
+    spelling = registry.load(model.spelling)(model.spelling.options, survey.alphabet, chains)
+    return registry.load(model.lm)(model.lm.options, spelling)
+
+
+def first_segmentation(
     corpus: Corpus,
     settings: Settings,
     nodes: Nodes,
@@ -58,7 +60,7 @@ def initial_segmentation(
         return single_phones
     phones = single_phones.tokens
     if settings.boundaries == "learn":
-        marks = lm.initial_marks(phones, random)
+        marks = lm.derivation.first_marks(lm.top, phones, random)
     elif corpus.gold_word_end is not None:
         gold = torch.tensor(corpus.gold_word_end, device=symbol.device)
         marks = phones.mark * gold.repeat(nodes.chains)

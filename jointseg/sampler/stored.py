@@ -3,8 +3,8 @@
 from torch import Tensor
 
 from jointseg.kernels.keys import KeyTable
-from jointseg.model.restaurant import Hyperparameters
-from jointseg.model.seating import Record, Seating
+from jointseg.model.restaurants.restaurant import Hyperparameters
+from jointseg.model.restaurants.seating import Record, Seating
 
 
 def under(prefix: str, state: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -22,12 +22,14 @@ def seating_state(seating: Seating) -> dict[str, Tensor]:
     state: dict[str, Tensor] = {}
     for name, record in seating.items():
         counts = {"chain": record.chain, "customers": record.customers, "tables": record.tables}
-        state |= under(name, {"keys": record.cells.keys, **counts, **vars(record.hyperparameters)})
+        state |= under(
+            f"seating/{name}", {"keys": record.cells.keys, **counts, **vars(record.hyperparameters)}
+        )
     return state
 
 
 def seating_from(state: dict[str, Tensor]) -> Seating:
-    seating = {}
+    seating, state = {}, section("seating", state)
     for name in dict.fromkeys(key.rpartition("/")[0] for key in state):
         part = section(name, state)
         hyperparameters = Hyperparameters(part["strength"], part["discount_step"])

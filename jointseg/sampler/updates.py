@@ -1,23 +1,57 @@
-"""Three ways to resample one batch of pieces."""
+"""A sweep over the pieces, and three ways to resample one batch of them."""
+
+import math
 
 import torch
-from jaxtyping import Bool, Float
+from jaxtyping import Float
 from torch import Tensor
 
-from jointseg.kernels.ragged import segment_sum, take, true_indices
+from jointseg.kernels.ragged import segment_sum, true_indices
 from jointseg.kernels.random import Random
-from jointseg.model.interfaces import Predictor
+from jointseg.model.counts import Predictor
 from jointseg.model.lattice import PhoneLattice
 from jointseg.model.pieces import Pieces
-from jointseg.model.seating import Propose
+from jointseg.model.restaurants.seating import Propose, Redraw
 from jointseg.model.segmentation import Segmentation
+from jointseg.sampler import cutting
 from jointseg.sampler.chains import Chains, new_word_phones
+from jointseg.settings import Settings
 
 # Cells whose tables an exact update redraws although their customers stay, for each phone.
 _EXTRA_CELLS = 4
 # Two like utterances that always move together can copy each other's mistakes back and forth
 # for ever. If one of them sometimes rests, they soon agree.
 _RESTING_SHARE = 0.2
+# Pieces that are resampled together ignore each other's changes, which shows in a small corpus.
+_PHONES_FOR_ONE_BATCH, _MOST_BATCHES, _EXACT_BATCHES = 4_000, 4, 64
+
+
+def sweep(
+    chains: Chains, lattice: PhoneLattice, update: str, settings: Settings, phones: int
+) -> list[float]:
+    """Resample every piece once, and return the acceptance rates, if there was a test."""
+    present, random, batches = chains.segmentation, chains.random, settings.sampler.batches
+    if settings.boundaries == "learn":
+        pieces = cutting.cut_long_utterances(present, random)
+    else:
+        pieces = cutting.given_words(present)
+    lattice, rates = cutting.confined(lattice, present.nodes, pieces), []
+    if batches == "auto":
+        few = min(_MOST_BATCHES, math.ceil(_PHONES_FOR_ONE_BATCH / phones))
+        batches = _EXACT_BATCHES if update == "exact" else few
+    for batch in cutting.deal(pieces, batches, random):
+        if update == "exact":
+            rates.append(update_exactly(chains, lattice, batch))
+        elif len(batch := awake(batch, random).within(chains.segmentation.tokens)):
+            if update == "tested":
+                drawn, rate = draw_tested(chains, lattice, batch)
+                rates.append(rate)
+            else:
+                drawn = draw_uncorrected(chains, lattice, batch)
+            chains.redraw(drawn, hyperparameters=True)
+    if update == "exact":
+        chains.move_to(chains.segmentation, Redraw(random, tables=False))
+    return rates
 
 
 def awake(pieces: Pieces, random: Random) -> Pieces:
@@ -27,9 +61,7 @@ def awake(pieces: Pieces, random: Random) -> Pieces:
 
 def draw_uncorrected(chains: Chains, lattice: PhoneLattice, pieces: Pieces) -> Segmentation:
     """Every piece draws from the others' present counts, all at once."""
-    predictor = chains.lm.predictor(pieces)
-    predictor.narrow(chains.segmentation.tokens, chains.random)
-    return _draw(chains, lattice, pieces, predictor)
+    return _draw(chains, lattice, pieces, chains.counts.predictor(pieces, chains.random))
 
 
 def _draw(
@@ -40,34 +72,23 @@ def _draw(
         # A new word that always kept its guides could never change its phones.
         half = chains.random.uniform(len(present.tokens)) < 0.5
         kept = new_word_phones(present, pieces, predictor, among=half)
-    drawn, log_total = chains.resampler(lattice, pieces, predictor, kept).sample(present)
-    # The random offers can leave a very short piece with no path at all.
-    return _adopt(drawn, present, pieces, log_total.isfinite())
-
-
-def _adopt(
-    drawn: Segmentation, present: Segmentation, pieces: Pieces, chosen: Bool[Tensor, "pieces"]
-) -> Segmentation:
-    if chosen.all():
-        return drawn
-    is_chosen = take(torch.cat([chosen[:1], chosen]), pieces.node_owner(len(present.nodes)) + 1)
-    return drawn.where(is_chosen, present)  # outside the pieces, the two agree
+    return chains.resampler(lattice, pieces, predictor, kept).sample(present)[0]
 
 
 def draw_tested(
     chains: Chains, lattice: PhoneLattice, pieces: Pieces
 ) -> tuple[Segmentation, float]:
     """Elsner's update: each piece is tested for the words that it repeats within itself."""
-    present, predictor = chains.segmentation, chains.lm.predictor(pieces)
+    present, predictor = chains.segmentation, chains.counts.predictor(pieces)
     proposed = _draw(chains, lattice, pieces, predictor)
 
     def log_excess(segmentation: Segmentation) -> Float[Tensor, "pieces"]:
         _, true = predictor.log_prob(segmentation.tokens, pieces, learning=True)
         return true - predictor.log_prob(segmentation.tokens, pieces)[1]
 
-    log_ratio = chains.stage.inverse_temperature * (log_excess(proposed) - log_excess(present))
+    log_ratio = chains.inverse_temperature * (log_excess(proposed) - log_excess(present))
     accepted = chains.random.uniform(len(pieces)).log() < log_ratio
-    return _adopt(proposed, present, pieces, accepted), float(accepted.float().mean())
+    return pieces.adopt(proposed, present, accepted), float(accepted.float().mean())
 
 
 def update_exactly(chains: Chains, lattice: PhoneLattice, pieces: Pieces) -> float:
@@ -77,25 +98,25 @@ def update_exactly(chains: Chains, lattice: PhoneLattice, pieces: Pieces) -> flo
     move guides that hold the old words, which is a particle Metropolis-Hastings step. The
     emission's weights are in both the target and the proposal, so they cancel.
     """
-    lm, random = chains.lm, chains.random
-    old, old_seating, old_log_joint = chains.segmentation, chains.seating, lm.log_joint()
+    random, count = chains.random, chains.segmentation.nodes.chains
+    old, old_seating, old_log_joint = chains.segmentation, chains.seating, chains.counts.log_joint()
     salt, share = random.key(), min(0.5, _EXTRA_CELLS / old.nodes.per_chain)
 
     def log_proposal(
         predictor: Predictor, of: Segmentation, given: Pieces, total: Tensor
     ) -> Tensor:
         log_prob = predictor.log_prob(of.tokens, given)[1] - total
-        return segment_sum(log_prob.double(), pieces.chain, lm.chains)
+        return segment_sum(log_prob.double(), pieces.chain, count)
 
     pieces = pieces.within(old.tokens)
-    predictor = lm.predictor(pieces)
+    predictor = chains.counts.predictor(pieces)
     new, total = chains.resampler(lattice, pieces, predictor, any_length=True).sample(old)
     forward = log_proposal(predictor, new, pieces, total)
     chains.move_to(new, seated := Propose(old_seating, salt, share, random))
-    new_seating, new_log_joint = chains.seating, lm.log_joint()
+    new_seating, new_log_joint = chains.seating, chains.counts.log_joint()
 
     pieces = pieces.within(new.tokens)
-    predictor = lm.predictor(pieces)
+    predictor = chains.counts.predictor(pieces)
     kept = new_word_phones(old, pieces, predictor)
     total = chains.resampler(lattice, pieces, predictor, kept, any_length=True).log_totals()
     reverse = log_proposal(predictor, old, pieces, total)
@@ -104,12 +125,12 @@ def update_exactly(chains: Chains, lattice: PhoneLattice, pieces: Pieces) -> flo
     log_ratio = (
         new_log_joint - old_log_joint + reverse - forward + unseated.log_prob - seated.log_prob
     )
-    accepted = accept(log_ratio, random.uniform(lm.chains))
+    accepted = accept(log_ratio, random.uniform(count))
     if accepted.any():
         chains.seating = {
             name: new_seating[name].where(accepted, old_seating[name]) for name in new_seating
         }
-        chains.move_to(new.where(accepted.repeat_interleave(old.nodes.per_chain), old), None)
+        chains.move_to(new.where(accepted.repeat_interleave(old.nodes.per_chain), old))
     return float(accepted.float().mean())
 
 

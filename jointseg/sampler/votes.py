@@ -8,6 +8,7 @@ from torch import Tensor
 
 from jointseg.model.lattice import Nodes
 from jointseg.model.segmentation import PHRASE_END, WORD_END, Segmentation
+from jointseg.sampler.stage import Stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,3 +32,13 @@ class Votes:
         word_end, phrase_end = (2 * self.counts[1:] > self.counts[0]).to(torch.int8)
         mark = (word_end * WORD_END + phrase_end * PHRASE_END).repeat(nodes.chains)
         return Segmentation(nodes, symbol, mark * (symbol >= 0))
+
+
+def kept_samples(log_joints: Float[Tensor, "1+sweeps chains"], stages: list[Stage]) -> Tensor:
+    """During the burn-in, just the latest."""
+    burn_in = sum(len(stage) for stage in stages if stage.share == 1 and not stage.keeps_samples)
+    return log_joints[min(burn_in + 1, len(log_joints) - 1) :]
+
+
+def best_chain(log_joints: Float[Tensor, "1+sweeps chains"], stages: list[Stage]) -> int:
+    return int(kept_samples(log_joints, stages).mean(0).argmax())

@@ -1,64 +1,75 @@
 """Vowel measurements from Gaussian categories, with transcribed consonants (Elsner et al. 2016)."""
 
-import copy
-from functools import partial
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 import torch
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Float, Int
 from torch import Tensor
 
-from jointseg.analysis import Categories
-from jointseg.corpus.data import Corpus
-from jointseg.kernels.gaussian import Gaussians, statistics
-from jointseg.kernels.ragged import exp, inverse_permutation, take, true_indices
-from jointseg.kernels.random import Random
-from jointseg.model.alphabet import Alphabet
-from jointseg.model.interfaces import Emission, Move, Reading, Stage
-from jointseg.model.lattice import PhoneLattice
-from jointseg.model.segmentation import Segmentation
+from jointseg.plugin import (
+    CategoryEmission,
+    Corpus,
+    Gaussians,
+    JointsegError,
+    NormalInverseWishart,
+    Parameters,
+    Random,
+    Segmentation,
+    Survey,
+    Totals,
+    Vowels,
+    statistics,
+)
 from jointseg_plugins.catalog import GaussianOptions
-from jointseg_plugins.emissions.category_moves import split_and_merge
-from jointseg_plugins.emissions.gaussian_prior import prior_for
-from jointseg_plugins.emissions.relabelling import part_words, relabel_tables, relabel_words
-from jointseg_plugins.emissions.vowel_data import Units, VowelData, measurements_of
 
-_MOST_CATEGORIES = 40  # for `auto`, unless it starts from more
-_ARCS_PER_VOWEL = 6.0  # at most, on average
-_LOG_NEVER_APPLIED = -15.0
+_PRIOR_VARIANCE_SHARE = 0.1  # of the whole vowel space, for one category
+_FARTHEST_PRIOR = 20.0  # in standard units
 
 
-class Gaussian(Emission):
+class Gaussian(CategoryEmission):
     """Another elliptical density can override `log_density` and `draw_weights`."""
 
-    extra_sweeps = 20
     draws_weights: ClassVar[bool] = False
 
     def __init__(
-        self, options: GaussianOptions, corpus: Corpus, chains: int, device: torch.device
+        self, options: GaussianOptions, corpus: Corpus, survey: Survey, chains: int
     ) -> None:
-        self.options, measured = options, measurements_of(corpus)
-        self._is_auto = options.categories == "auto"
-        self._initial = (
-            options.initial_categories if options.categories == "auto" else options.categories
-        )
-        room = max(_MOST_CATEGORIES, self._initial) if self._is_auto else self._initial
-        self.alphabet = Alphabet.of(corpus, np.delete(corpus.phones, measured.phone), device, room)
-        self._units = Units.of(measured)
-        self.prior = prior_for(options, self._units, device)
-        self._read_corpus(corpus, chains)
-        empty = self.data.values.new_zeros(chains, room, self.statistics.shape[-1])
-        self.parameters: Gaussians = self.prior.posterior(empty).typical()
-        self._in_use: Bool[Tensor, "chains categories"] = empty[..., 0] == 0
-        self._votes = torch.zeros(0, dtype=torch.int32, device=device)
-        self._frozen_totals: Tensor | None = None
+        self.prior = _prior(options, survey)
+        super().__init__(options, corpus, survey, chains)
+        measured = self.vowels.is_measured
+        self._log_jacobian = -(measured * self.vowels.spread.log()).sum(1)
+        is_complete = bool(measured.all())
+        self._has_hidden_values = self.draws_weights or not is_complete
+        # Vowels that have the same features, and which those are.
+        self._patterns = [
+            (
+                slice(None) if is_complete else (measured == each).all(1).nonzero()[:, 0],
+                each.nonzero()[:, 0],
+            )
+            for each in (measured[:1] if is_complete else measured.unique(dim=0))
+        ]
 
-    def _read_corpus(self, corpus: Corpus, chains: int) -> None:
-        self.data = VowelData(corpus, self.alphabet, self._units, chains)
-        self.nodes = self.data.nodes
-        # Of each vowel, with its missing values filled in and its weight drawn.
-        self.statistics = statistics(self.data.values).expand(chains, -1, -1)
+    def describe(self, vowels: Vowels) -> Float[Tensor, "vowels statistics"]:
+        return statistics(vowels.standard)[:, 2:]
+
+    def estimate(self, totals: Totals) -> Parameters:
+        return vars(self.prior.posterior(totals.columns).typical())
+
+    def log_prob(self, parameters: Parameters, totals: Totals) -> Float[Tensor, "*batch"]:
+        return (self.coefficients(parameters) * totals.columns).sum(-1)
+
+    def draw(self, totals: Totals, random: Random) -> Parameters:
+        return vars(self.prior.posterior(totals.columns).sample(random))
+
+    def log_marginal(self, totals: Totals) -> Float[Tensor, "*batch"]:
+        return self.prior.log_marginal(totals.columns)
+
+    def coefficients(self, parameters: Parameters) -> Float[Tensor, "*batch columns"]:
+        return Gaussians(**parameters).coefficients()
+
+    def shown(self, category: Int[Tensor, "chains vowels"]) -> Gaussians:
+        return self.prior.posterior(self.totals(category)).typical()
 
     def log_density(
         self, gaussians: Gaussians, points: Float[Tensor, "points features"]
@@ -74,63 +85,28 @@ class Gaussian(Emission):
     def log_densities(
         self, category: Int[Tensor, "columns"]
     ) -> Float[Tensor, "chains vowels columns"]:
-        """In standard units, with missing features marginalised; -inf for an unused category."""
-        gaussians = Gaussians(
-            self.parameters.mean[:, category], self.parameters.covariance[:, category]
-        )
-        table = torch.empty(
-            self.nodes.chains, len(self.data.values), len(category), device=category.device
-        )
-        for rows, features in self.data.patterns:
-            table[:, rows] = self.log_density(
-                gaussians.marginal(features), self.data.values[rows][:, features]
-            )
-        return table.add_(self._in_use[:, None, category].float().log())
+        """With missing features marginalised."""
+        gaussians = Gaussians(**{name: each[:, category] for name, each in self.parameters.items()})
+        table = torch.empty(self.nodes.chains, len(self.vowels), len(category), device=self.device)
+        for rows, features in self._patterns:
+            points = self.vowels.standard[rows][:, features]
+            table[:, rows] = self.log_density(gaussians.marginal(features), points)
+        return table.add_(self._log_jacobian.float()[:, None])
 
-    @property
-    def columns(self) -> Int[Tensor, "columns"]:
-        """The categories that any chain may choose."""
-        return true_indices(self._in_use.any(0))
-
-    def initial_symbols(self, random: Random) -> Int[Tensor, "nodes"]:
-        """Each vowel joins the nearest of a few random ones."""
-        values, chains = self.data.values, self.nodes.chains
-        centres = values[random.integers(len(values), chains, self._initial)]
-        return self.data.symbols(torch.cdist(values.expand(chains, -1, -1), centres).argmin(-1))
-
-    def totals(
-        self, category: Int[Tensor, "chains vowels"]
-    ) -> Float[Tensor, "chains categories statistics"]:
-        totals = self.statistics.new_zeros(
-            len(category), self.alphabet.categories, self.statistics.shape[-1]
-        )
-        return totals.scatter_add_(
-            1, category[..., None].expand_as(self.statistics), self.statistics
-        )
-
-    def update(self, segmentation: Segmentation, stage: Stage, random: Random) -> None:
-        category = self.data.category(segmentation)
-        self._draw_hidden_values(category, random)
-        totals = self.totals(category)
-        self.parameters = self.prior.posterior(totals).sample(random)
-        self._in_use = totals[..., 0] > 0
-
-    @property
-    def _has_hidden_values(self) -> bool:
-        return self.draws_weights or not self.data.is_complete
+    def update(self, segmentation: Segmentation, random: Random) -> None:
+        if self._has_hidden_values:
+            self._draw_hidden_values(self.vowels.category(segmentation), random)
+        super().update(segmentation, random)
 
     def _draw_hidden_values(self, category: Int[Tensor, "chains vowels"], random: Random) -> None:
-        if not self._has_hidden_values:
-            return
+        """Fills in each vowel's missing values, and draws its weight."""
         chain = torch.arange(len(category), device=category.device)[:, None]
-        own = Gaussians(
-            self.parameters.mean[chain, category], self.parameters.covariance[chain, category]
-        )
+        own = Gaussians(**{name: each[chain, category] for name, each in self.parameters.items()})
         points = own.sample(random)
         weights = torch.ones_like(points[..., 0])
-        for rows, features in self.data.patterns:
+        for rows, features in self._patterns:
             gaussians = Gaussians(own.mean[:, rows], own.covariance[:, rows])
-            measured = self.data.values[rows][:, features]
+            measured = self.vowels.standard[rows][:, features]
             weight = self.draw_weights(
                 gaussians.marginal(features), measured.expand(len(chain), -1, -1), random
             )
@@ -143,86 +119,51 @@ class Gaussian(Emission):
             points[:, rows], weights[:, rows] = free + (across @ miss)[..., 0], weight
         self.statistics = statistics(points, weights)
 
-    def exponent(self, stage: Stage) -> float:
-        weight = self.options.weight
-        return weight if stage.sampler != "paper" else min(weight, stage.inverse_temperature)
-
-    def lattice(self, present: Segmentation | None, stage: Stage, random: Random) -> PhoneLattice:
-        """Each vowel gets a few of the categories, chosen so that the sampler stays unbiased."""
-        is_sampling = stage.sampler == "exact" and stage.progress == 1
-        if present is not None and (is_sampling or stage.sampler == "paper" or not self._is_auto):
-            # Until the next update, an unused category counts too: it is a draw from the prior.
-            self._in_use = torch.ones_like(self._in_use)
-        columns = self.columns
-        log_density = self.log_densities(columns).add_(self.data.log_jacobian.float()[:, None])
-        log_density *= self.exponent(stage)
-        relative = log_density - log_density.amax(-1, keepdim=True)
-        if present is None:
-            return self.data.lattice(relative > _LOG_NEVER_APPLIED, columns, log_density)
-        own = torch.searchsorted(columns, self.data.category(present))[..., None]
-        if stage.sampler == "paper":  # beam sampling: above its cut-off, every arc weighs the same
-            cutoff = relative.gather(-1, own) + random.uniform(*own.shape).log()
-            return self.data.lattice(relative >= cutoff, columns, torch.zeros_like(relative))
-        share = exp(relative)
-        chance = share.mul_(_ARCS_PER_VOWEL / share.sum(-1, keepdim=True)).clamp_max_(1)
-        allowed = (random.uniform(*chance.shape) <= chance).scatter_(-1, own, True)
-        return self.data.lattice(allowed, columns, log_density.sub_(chance.log_()))
-
     def log_likelihood(self, segmentation: Segmentation) -> Float[Tensor, "chains"]:
-        totals = self.totals(self.data.category(segmentation))
         # Weights scale each vowel's density too, which the statistics' marginal leaves out.
         scaling = self.statistics[..., 1].log().sum(1) * self.prior.features / 2
-        return self.prior.log_marginal(totals).sum(1) + scaling + self.data.log_jacobian.sum()
-
-    def moves(self, stage: Stage) -> list[Move]:
-        if stage.sampler == "paper":
-            relabel = partial(relabel_tables, self, self.exponent(stage))
-            return [relabel] if stage.has_lexicon else []
-        regroup = partial(split_and_merge, self, stage.has_lexicon, not self._is_auto)
-        if not stage.has_lexicon:
-            return [regroup]
-        return [partial(relabel_words, self), regroup, partial(part_words, self)]
-
-    def vote(self, segmentation: Segmentation) -> None:
-        category = self.data.category(segmentation)[..., None]
-        if not len(self._votes):
-            self._votes = self._votes.new_zeros(*category.shape[:2], self.alphabet.categories)
-        self._votes.scatter_add_(-1, category, torch.ones_like(category, dtype=torch.int32))
-
-    def consensus(self, last: Segmentation) -> Int[Tensor, "nodes"]:
-        return self.data.symbols(self._votes.argmax(-1))
-
-    def frozen(self, learned_from: Segmentation, corpus: Corpus) -> Self:
-        other = copy.copy(self)
-        other._frozen_totals = totals = self.totals(self.data.category(learned_from))
-        other.parameters, other._in_use = self.prior.posterior(totals).typical(), totals[..., 0] > 0
-        other._read_corpus(corpus, self.nodes.chains)
-        return other
-
-    def read(self, segmentation: Segmentation, chain: int) -> Reading:
-        category = self.data.category(segmentation)
-        totals = self.totals(category) if self._frozen_totals is None else self._frozen_totals
-        totals = totals[chain]
-        order = totals[:, 0].argsort(descending=True, stable=True)
-        number = take(inverse_permutation(order), category[chain]) + self.data.corpus_symbols
-        totals = totals[order[: int(totals[:, 0].count_nonzero())]]
-        typical = self.prior.posterior(totals).typical()
-        centre, spread = (self._units.centre, self._units.spread)
-        categories = Categories(
-            size=totals[:, 0].long().cpu().numpy(),
-            mean=typical.mean.cpu().numpy() * spread + centre,
-            covariance=typical.covariance.cpu().numpy() * np.outer(spread, spread),
-        )
-        return Reading(self.data.phones.scatter(0, self.data.vowel_phone, number), categories)
-
-    def diagnostics(self, segmentation: Segmentation, chain: int) -> dict[str, float]:
-        return {"vowel_categories": int(self._in_use[chain].sum())}
+        return super().log_likelihood(segmentation) + scaling + self._log_jacobian.sum()
 
     def state(self) -> dict[str, Tensor]:
-        drawn = {"statistics": self.statistics} if self._has_hidden_values else {}
-        return {**vars(self.parameters), "in_use": self._in_use, "votes": self._votes, **drawn}
+        return super().state() | (
+            {"statistics": self.statistics} if self._has_hidden_values else {}
+        )
 
     def restore(self, state: dict[str, Tensor]) -> None:
-        self.parameters = Gaussians(state["mean"], state["covariance"])
-        self._in_use, self._votes = state["in_use"], state["votes"]
+        super().restore(state)
         self.statistics = state.get("statistics", self.statistics)
+
+
+def _prior(options: GaussianOptions, units: Survey) -> NormalInverseWishart:
+    """In standard units. Options are in the corpus's own."""
+    features = len(units.centre)
+    if options.prior_mean is not None and len(options.prior_mean) != features:
+        raise JointsegError(
+            f"emission.prior_mean has {len(options.prior_mean)} values for {features} features. "
+            "sampler=paper sets it for F1 and F2; give one value for each feature."
+        )
+    degrees = options.prior_degrees or features + 2.0
+    if degrees <= features - 1:
+        raise JointsegError(
+            f"emission.prior_degrees must exceed {features - 1} for {features} features."
+        )
+    mean = (
+        np.zeros(features)
+        if options.prior_mean is None
+        else (options.prior_mean - units.centre) / units.spread
+    )
+    if np.abs(mean).max() > _FARTHEST_PRIOR:
+        raise JointsegError(
+            f"emission.prior_mean is {options.prior_mean}, far from these vowels, which centre on "
+            f"{units.centre.round(2).tolist()}. sampler=paper expects F1 and F2 in Hz. Set "
+            "emission.prior_mean and emission.prior_scale in your units, or use sampler=fast."
+        )
+    scale = (
+        options.prior_scale / units.spread**2
+        if options.prior_scale
+        else np.full(features, _PRIOR_VARIANCE_SHARE)
+    )
+    parts = (mean, options.prior_count, np.diag(scale), degrees)
+    return NormalInverseWishart(
+        *(torch.tensor(part, dtype=torch.float64, device=units.alphabet.device) for part in parts)
+    )

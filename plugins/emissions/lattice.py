@@ -1,33 +1,35 @@
 """A recogniser's phone lattices: the sampler picks the phones and the words together."""
 
-import copy
 import math
 from dataclasses import replace
+from functools import cached_property
 from typing import Self
 
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from jointseg.corpus.data import Corpus
-from jointseg.errors import JointsegError
-from jointseg.kernels.dag import Dag
-from jointseg.kernels.keys import KeyTable, pair_key
-from jointseg.kernels.ragged import (
+from jointseg.plugin import (
+    Corpus,
+    Dag,
+    Emission,
+    JointsegError,
+    KeyTable,
+    Nodes,
+    Offer,
+    PhoneLattice,
+    Random,
+    Reading,
+    Segmentation,
+    Survey,
+    pair_key,
     segment_count,
     segment_log_softmax,
     segment_sum,
     take,
 )
-from jointseg.kernels.random import Random
-from jointseg.model.alphabet import Alphabet
-from jointseg.model.interfaces import Emission, Reading, Stage
-from jointseg.model.lattice import Nodes, PhoneLattice
-from jointseg.model.segmentation import Segmentation
 from jointseg_plugins.catalog import LatticeOptions
 
-# Until then, a first lexicon is learned from the recogniser's best paths.
-_ALL_PATHS_FROM = 0.4
 _SCALES = [2 ** (step / 3) for step in range(-15, 4)]
 _FIRST_SCALE = 8
 # Roughly what a spelling model charges. It only keeps the guides from favouring long paths.
@@ -40,40 +42,31 @@ _SHARE_OFFERED = 1 / 3
 
 class RecogniserLattice(Emission):
     def __init__(
-        self, options: LatticeOptions, corpus: Corpus, chains: int, device: torch.device
+        self, options: LatticeOptions, corpus: Corpus, survey: Survey, chains: int
     ) -> None:
-        self.options = options
-        used = corpus.phones if corpus.lattices is None else corpus.lattices.phone
-        self.alphabet = Alphabet.of(corpus, used, device)
-        self._read_corpus(corpus, chains)
-        is_auto = options.acoustic_scale == "auto"
+        super().__init__(options, corpus, survey, chains)
+        is_auto, device = options.acoustic_scale == "auto", self.device
         self._scales = torch.tensor(_SCALES if is_auto else [options.acoustic_scale], device=device)
         self._choice = torch.full((chains,), _FIRST_SCALE * is_auto, device=device)
-        self._log_total = self._log_totals()
+        self._votes = torch.zeros(chains, len(self._symbol), dtype=torch.int32, device=device)
 
-    def _read_corpus(self, corpus: Corpus, chains: int) -> None:
+    def lay_out(self) -> tuple[Nodes, Int[Tensor, "nodes"]]:
+        corpus, device = self.corpus, self.device
         if (lattices := corpus.lattices) is None:
             raise JointsegError(
                 "emission=lattice needs lattices, and the corpus has none. Use corpus=lattice, or "
                 "simulate them with corpus.noise=0.2."
             )
-        device = self.alphabet.device
-        offsets, source, target, self._phone, best_path = (
-            torch.tensor(part, device=device).long()
-            for part in (
-                lattices.node_offsets,
-                lattices.source,
-                lattices.target,
-                lattices.phone,
-                lattices.best_path,
-            )
+        parts = lattices.node_offsets, lattices.source, lattices.target, lattices.phone
+        offsets, source, target, self._phone = (
+            torch.tensor(x, device=device).long() for x in parts
         )
         self._dag = dag = Dag(offsets, source, target)
-        self.nodes = Nodes(offsets, dag.depth, dag.on_every_path, 1).for_chains(chains)
+        nodes = Nodes(offsets, dag.depth, dag.on_every_path)
         self._symbol = self.alphabet.encode(corpus, lattices.phone)
         self._arcs = KeyTable(_arc_key(source, target, self._symbol))
         self._repeats_strings = len(KeyTable(pair_key(source, self._symbol))) < len(source)
-        utterance = take(self.nodes.utterance, target)
+        utterance = take(nodes.utterance, target)
         most = _CROWDED_POSTERIORS if lattices.are_posteriors else _CROWDED
         is_crowded = segment_count(utterance, len(corpus)) > most * offsets.diff()
         self._is_crowded = take(is_crowded, utterance) & self._repeats_strings
@@ -84,17 +77,14 @@ class RecogniserLattice(Emission):
             # Divide by the recogniser's prior, taken as uniform. Phones would otherwise be charged
             # for twice, and the sampler would take nearly every epsilon.
             self._log_graph += math.log(len(self.alphabet))
-        best = torch.full_like(dag.depth, -1).scatter_(
-            0, target[best_path], self._symbol[best_path]
-        )
-        self._best_symbols = best.repeat(chains)
-        self._best_lattice = PhoneLattice.along(self._best_symbols, self.nodes)
-        self._votes = torch.zeros(chains, len(source), dtype=torch.int32, device=device)
+        best = torch.tensor(lattices.best_path, device=device)
+        return nodes, torch.full_like(dag.depth, -1).scatter_(0, target[best], self._symbol[best])
 
     def _log_weight(self, scale: Tensor) -> Float[Tensor, "arcs"]:
         return self._log_graph - scale * self._acoustic_cost
 
-    def _log_totals(self) -> Float[Tensor, "scales"]:
+    @cached_property
+    def _log_total(self) -> Float[Tensor, "scales"]:
         """The log weight of all paths through the corpus, at each scale."""
         sums = (
             take(self._dag.forward(self._log_weight(scale)), self._dag.ends)
@@ -121,17 +111,17 @@ class RecogniserLattice(Emission):
         )
         return tokens.phone_node // per_chain, take(self._arcs.example, self._arcs.find(key))
 
-    def frozen(self, learned_from: Segmentation, corpus: Corpus) -> Self:
-        other = copy.copy(self)
-        other._read_corpus(corpus, self.nodes.chains)
+    def learned(self, segmentation: Segmentation) -> dict[str, Tensor]:
+        return {"scale": self._choice}
+
+    def frozen(self, learned: dict[str, Tensor]) -> Self:
+        other = super().frozen(learned)
+        other._choice = learned["scale"]
         return other
 
-    def initial_symbols(self, random: Random) -> Int[Tensor, "nodes"]:
-        return self._best_symbols
-
-    def lattice(self, present: Segmentation | None, stage: Stage, random: Random) -> PhoneLattice:
-        if stage.progress < _ALL_PATHS_FROM:
-            return self._best_lattice
+    def lattice(self, present: Segmentation | None, offer: Offer, random: Random) -> PhoneLattice:
+        if not self.options.alternatives:
+            return super().lattice(present, offer, random)
         dag, weights, shares = self._dag, [], []
         choices, of_chain = self._choice.unique(return_inverse=True)
         for scale in take(self._scales, choices):
@@ -168,15 +158,15 @@ class RecogniserLattice(Emission):
         )
         return lattice.restricted(offered, self.nodes.offsets[:-1])
 
-    def update(self, segmentation: Segmentation, stage: Stage, random: Random) -> None:
+    def update(self, segmentation: Segmentation, random: Random) -> None:
         """Draw the acoustic scale under which the sampled paths are typical of their lattices."""
-        if stage.progress >= _ALL_PATHS_FROM:
+        if self.options.alternatives:
             self._choice = random.categorical(self._log_path_probs(segmentation))
 
     def log_likelihood(self, segmentation: Segmentation) -> Float[Tensor, "chains"]:
         return self._log_path_probs(segmentation).gather(1, self._choice[:, None])[:, 0]
 
-    def diagnostics(self, segmentation: Segmentation, chain: int) -> dict[str, float]:
+    def diagnostics(self, chain: int) -> dict[str, float]:
         return {"hyperparameters/acoustic_scale": float(self._scales[self._choice[chain]])}
 
     def vote(self, segmentation: Segmentation) -> None:

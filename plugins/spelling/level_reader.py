@@ -6,9 +6,7 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from jointseg.kernels.ragged import indices_of, padded, take
-from jointseg.kernels.transitions import StepTable
-from jointseg.model.held_out import Folded
+from jointseg.plugin import Folded, StepTable, indices_of, padded, take
 
 
 class Prediction(NamedTuple):

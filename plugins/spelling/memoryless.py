@@ -7,15 +7,18 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from jointseg.errors import JointsegError
-from jointseg.kernels.pitman_yor import log_rising
-from jointseg.kernels.ragged import segment_sum, take
-from jointseg.model.alphabet import Alphabet
-from jointseg.model.held_out import NO_FOLD
-from jointseg.model.interfaces import Spelling, Stage
-from jointseg.model.restaurant import SeatingRule
-from jointseg.model.spans import Spans
-from jointseg.model.strings import Strings
+from jointseg.plugin import (
+    NO_FOLD,
+    Alphabet,
+    JointsegError,
+    SeatingRule,
+    Spans,
+    Spelling,
+    Strings,
+    log_rising,
+    segment_sum,
+    take,
+)
 from jointseg_plugins.catalog import CvOptions, UniformOptions
 
 
@@ -29,12 +32,12 @@ class Memoryless(Spelling):
         self._width = len(alphabet.is_vowel)
 
     @abstractmethod
-    def _log_symbol_prob(self) -> Float[Tensor, "chains symbols+2"]: ...
+    def _log_symbol_prob(self) -> Float[Tensor, "chains symbols"]: ...
 
     @abstractmethod
     def _log_symbol_joint(self) -> Float[Tensor, "chains"]: ...
 
-    def count(self, words: Strings, stage: Stage) -> None:
+    def count(self, words: Strings) -> None:
         self._words = words
 
     def seat(self, times: Int[Tensor, "words"], rule: SeatingRule) -> Float[Tensor, "words"]:
@@ -66,7 +69,7 @@ class Memoryless(Spelling):
 class Uniform(Memoryless):
     """Goldwater's base distribution."""
 
-    def _log_symbol_prob(self) -> Float[Tensor, "chains symbols+2"]:
+    def _log_symbol_prob(self) -> Float[Tensor, "chains symbols"]:
         return torch.full_like(self._uses, -math.log(len(self.alphabet)))
 
     def _log_symbol_joint(self) -> Float[Tensor, "chains"]:
@@ -83,8 +86,9 @@ class ConsonantVowel(Memoryless):
         super().__init__(options, alphabet, chains)
         self._is_vowel = alphabet.is_vowel.clone()
         if alphabet.categories:
-            self._is_vowel[: len(alphabet.transcribed)] = self._is_vowel[-1] = False
-        vowels = int(self._is_vowel[:-2].sum())
+            self._is_vowel[: len(alphabet.transcribed)] = False
+        self._is_vowel[len(alphabet) :] = False  # what only new data has is priced as a consonant
+        vowels = int(self._is_vowel.sum())
         if not vowels:
             raise JointsegError(
                 "lm.spelling=cv needs to know the vowels. List them with corpus.vowels=[a,e,i]."
@@ -94,10 +98,9 @@ class ConsonantVowel(Memoryless):
         self._log_consonant = math.log(options.consonant / max(consonants, 1))
         self._log_vowel = math.log1p(-options.consonant) if consonants else 0.0
 
-    def _log_symbol_prob(self) -> Float[Tensor, "chains symbols+2"]:
+    def _log_symbol_prob(self) -> Float[Tensor, "chains symbols"]:
         total = (self._uses * self._is_vowel).sum(1, keepdim=True) + self.options.vowel_alpha
         vowels = ((self._uses + self._pseudocount) / total).log() + self._log_vowel
-        vowels[:, -1] = self._log_consonant  # a vowel that only new data has
         return vowels.where(self._is_vowel, self._log_consonant)
 
     def _log_symbol_joint(self) -> Float[Tensor, "chains"]:

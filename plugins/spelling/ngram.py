@@ -7,28 +7,30 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from jointseg.kernels.keys import chain_key, place_value, symbol_code
-from jointseg.kernels.ragged import (
+from jointseg.plugin import (
+    Hierarchy,
+    Prior,
+    Restaurant,
+    SeatingRule,
+    Spans,
+    Spelling,
+    Strings,
+    by_fold,
+    chain_key,
     expand_ranges,
     indices_of,
+    place_value,
     segment_max,
     segment_sum,
     shifted,
+    symbol_code,
     take,
     true_indices,
 )
-from jointseg.model.held_out import by_fold
-from jointseg.model.hierarchy import Hierarchy
-from jointseg.model.interfaces import Spelling, Stage
-from jointseg.model.restaurant import Prior, Restaurant, SeatingRule
-from jointseg.model.spans import Spans
-from jointseg.model.strings import Strings
 from jointseg_plugins.spelling.level_reader import LevelReader, Prediction
 from jointseg_plugins.spelling.poisson import NgramAutomaton, PoissonCorrection
 
 _BEGIN, _END = 2**31 - 1, 2**31 - 2  # symbols that no alphabet has
-# A long memory from the start learns phrases by heart, so it begins short.
-_EARLY_ORDER, _FULL_ORDER_FROM = 2, 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +73,8 @@ def _code(symbol: int, chain: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
 
 
 class Ngram(Spelling):
-    def count(self, words: Strings, stage: Stage) -> None:
-        grown = stage.progress >= _FULL_ORDER_FROM
-        self._order = self.options.order if grown else min(self.options.order, _EARLY_ORDER)
+    def count(self, words: Strings) -> None:
+        self._order = self.options.order
         self._words = words
         self._events = events = _Events.of(words, self._order)
         self._base = 1 / (len(self.alphabet) + 1)
@@ -87,10 +88,9 @@ class Ngram(Spelling):
             events.context_length,
         )
         self._start, self._next_context = self._context_steps()
-        uses_poisson = self.options.poisson and stage.sampler != "exact"
         self._automaton = (
             NgramAutomaton(self._hierarchy.levels, self._start, self._next_context)
-            if uses_poisson
+            if self.options.poisson
             else None
         )
 
@@ -186,7 +186,7 @@ class Ngram(Spelling):
     def _reader(self, level: int) -> LevelReader:
         """Built for a sweep's first chunk, and kept for the others."""
         if level == len(self._readers):
-            end, levels = len(self.alphabet) + 2, self._hierarchy.levels
+            end, levels = len(self.alphabet.is_vowel), self._hierarchy.levels
             symbol = self._events.symbol.masked_fill(self._events.symbol == _END, end)
             above = levels[min(level + 1, len(levels) - 1)]
             cell_symbol = take(symbol, self._hierarchy.cell_events[level])

@@ -10,8 +10,7 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from jointseg.kernels.ragged import segment_count, segment_sum, take
-from jointseg.model.restaurant import Restaurant
+from jointseg.plugin import Restaurant, segment_count, segment_sum, take
 
 _EXACT_LENGTHS = 16  # after that, the n-gram's chance of ending has all but settled
 _LONGEST = 128  # longer words get this length's correction

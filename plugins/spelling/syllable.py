@@ -7,22 +7,25 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from jointseg.errors import JointsegError
-from jointseg.kernels.keys import chain_key, scramble
-from jointseg.kernels.ragged import (
+from jointseg.plugin import (
+    Alphabet,
+    Hierarchy,
+    JointsegError,
+    Prior,
+    Restaurant,
+    SeatingRule,
+    Spans,
+    Spelling,
+    Strings,
+    by_fold,
+    chain_key,
     expand_ranges,
+    scramble,
     segment_count,
     segment_sum,
     take,
     true_indices,
 )
-from jointseg.model.alphabet import Alphabet
-from jointseg.model.held_out import by_fold
-from jointseg.model.hierarchy import Hierarchy
-from jointseg.model.interfaces import Spelling, Stage
-from jointseg.model.restaurant import Prior, Restaurant, SeatingRule
-from jointseg.model.spans import Spans
-from jointseg.model.strings import Strings
 from jointseg_plugins.catalog import SyllableOptions
 
 _LOG_HALF = math.log(0.5)
@@ -46,7 +49,7 @@ class Syllable(Spelling):
 
     def __init__(self, options: SyllableOptions, alphabet: Alphabet, chains: int) -> None:
         super().__init__(options, alphabet, chains)
-        vowels = int(alphabet.is_vowel[:-2].sum())
+        vowels = int(alphabet.is_vowel[: len(alphabet)].sum())
         if not vowels:
             raise JointsegError(
                 "The syllable spelling needs to know which symbols are vowels, and none of this "
@@ -90,7 +93,7 @@ class Syllable(Spelling):
     def _log_cluster_base(self, length: Int[Tensor, "clusters"]) -> Float[Tensor, "clusters"]:
         return length * self._log_consonant + _LOG_HALF
 
-    def count(self, words: Strings, stage: Stage) -> None:
+    def count(self, words: Strings) -> None:
         self._words = words
         self._draws, self._log_shape = self._parse(words)
         self._caches = {

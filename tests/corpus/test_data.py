@@ -8,7 +8,7 @@ from corpus_views import gold_lines
 
 from jointseg.corpus import Corpus, load_corpus
 from jointseg.corpus.data import Lattices
-from jointseg.corpus.storage import from_arrays, to_arrays
+from jointseg.storage.corpus import from_arrays, to_arrays
 
 
 def lattice_corpus():

@@ -80,7 +80,7 @@ def enumerate_paths(arcs, finals, state, phones=(), graph=0, acoustic=0):
 
 @pytest.mark.parametrize("beam", [None, 3.0, 1e-9])
 def test_random_lattices_match_enumeration(read, beam, monkeypatch):
-    monkeypatch.setattr("jointseg.corpus.lattices.cleaning._BATCH_ARCS", 100)
+    monkeypatch.setattr("jointseg.corpus.readers.lattices.cleaning._BATCH_ARCS", 100)
     rng = np.random.default_rng(0)
     raw = [random_lattice(rng) for _ in range(60)]
     corpus = read("".join(as_kaldi(f"u{n}", *parts) for n, parts in enumerate(raw)), beam=beam)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from jointseg.corpus import Corpus, load_corpus
-from jointseg.corpus.lattices import simulate_lattices, write_kaldi
+from jointseg.corpus.lattices import write_kaldi
+from jointseg.corpus.preparation.noise import simulate_lattices
 from jointseg.errors import JointsegError
 
 WORDS = np.random.default_rng(0).choice(["b0k", "d#g", "6", "kat"], (1000, 6))

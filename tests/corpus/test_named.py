@@ -8,7 +8,8 @@ import pooch
 import pytest
 from corpus_views import gold_lines, real_data, saved
 
-from jointseg.corpus import Corpus, load_corpus, named
+from jointseg.corpus import Corpus, load_corpus
+from jointseg.corpus.readers import named
 from jointseg.errors import JointsegError
 
 

@@ -7,9 +7,9 @@ from corpus_files import FORMATS, WHOLE_LABELS, read, words_of
 from corpus_views import gold_analysis, gold_lines, real_data, saved
 
 from jointseg.corpus import Corpus, load_corpus
-from jointseg.corpus.notation import segmented_lines
 from jointseg.corpus.phones.matching import spelt_as
 from jointseg.corpus.summary import summary
+from jointseg.corpus.writers.notation import segmented_lines
 from jointseg.errors import JointsegError
 from jointseg.evaluation import compare
 

@@ -11,9 +11,9 @@ from corpus_views import gold_analysis
 from praat_samples import BINARY, CHRONOLOGICAL, LONG
 
 from jointseg.corpus import load_corpus
-from jointseg.corpus.notation import segmented_lines
 from jointseg.corpus.summary import summary
-from jointseg.corpus.textgrid import write_textgrids
+from jointseg.corpus.writers.notation import segmented_lines
+from jointseg.corpus.writers.textgrid import write_textgrids
 from jointseg.errors import JointsegError
 
 ALPHABETS = {  # consonants and vowels

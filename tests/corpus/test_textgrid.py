@@ -7,8 +7,9 @@ from corpus_views import gold_analysis, gold_lines, real_data, saved
 from praat_samples import BINARY, CHRONOLOGICAL, LONG
 from praatio import textgrid
 
-from jointseg.corpus import Corpus, load_corpus, praat
-from jointseg.corpus.textgrid import write_textgrids
+from jointseg.corpus import Corpus, load_corpus
+from jointseg.corpus.readers import praat
+from jointseg.corpus.writers.textgrid import write_textgrids
 from jointseg.errors import JointsegError
 from jointseg.evaluation.baselines import segmented_at
 

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from corpus_views import gold_analysis, gold_lines, saved
 
-from jointseg.analysis import Analysis, Categories
-from jointseg.corpus import Corpus, files, load_corpus, stream
-from jointseg.corpus.notation import segmented_lines
+from jointseg.corpus import Corpus, load_corpus
+from jointseg.corpus.analysis import Analysis, Categories
+from jointseg.corpus.readers import files, stream
+from jointseg.corpus.writers.notation import segmented_lines
 from jointseg.errors import JointsegError
 
 AS_SAVED = {

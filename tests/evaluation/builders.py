@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from jointseg.analysis import Analysis, Categories
+from jointseg.corpus.analysis import Analysis, Categories
 from jointseg.corpus.data import Corpus
 
 

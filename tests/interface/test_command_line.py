@@ -9,8 +9,8 @@ import pytest
 import torch
 import yaml
 
-from jointseg.configuration import preset_names
 from jointseg.corpus.options import FILE_FORMATS, NAMED_CORPORA
+from jointseg.settings.configuration import preset_names
 
 SMALL = ("corpus.limit=60", "sampler.sweeps=3")
 

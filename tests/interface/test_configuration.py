@@ -3,9 +3,10 @@ import sys
 
 import pytest
 
-from jointseg import JointsegError, configure, registry
-from jointseg.configuration import describe, preset_names
+from jointseg import JointsegError, configure
 from jointseg.evaluation import BASELINES
+from jointseg.settings import registry
+from jointseg.settings.configuration import describe, preset_names
 
 PLUGIN = """
 from dataclasses import dataclass

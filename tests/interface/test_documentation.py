@@ -16,8 +16,9 @@ from pathlib import Path
 
 import pytest
 
-from jointseg import inputs, load_corpus
-from jointseg.configuration import preset_names
+from jointseg import load_corpus
+from jointseg.runs import inputs
+from jointseg.settings.configuration import preset_names
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

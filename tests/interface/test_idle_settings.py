@@ -6,9 +6,9 @@ import yaml
 
 import jointseg
 from jointseg import JointsegError, configure
-from jointseg.configuration import describe
 from jointseg.evaluation import BASELINES
 from jointseg.settings import BASELINE_MODELS
+from jointseg.settings.configuration import describe
 
 
 def configs(cli, *arguments):

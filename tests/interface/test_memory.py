@@ -6,7 +6,8 @@ import pytest
 import torch
 
 import jointseg
-from jointseg import JointsegError, memory
+from jointseg import JointsegError
+from jointseg.runs import memory
 from jointseg.sampler import Sampler
 
 TOY = {"name": "toy", "limit": 20}

@@ -10,9 +10,9 @@ from tensorboard.plugin_util import markdown_to_safe_html
 
 import jointseg
 from jointseg import Corpus, JointsegError, Result
-from jointseg.checkpoint import Run
 from jointseg.evaluation.baselines import segmented_at
-from jointseg.folders import TABLES
+from jointseg.storage.checkpoint import Run
+from jointseg.storage.folders import TABLES
 
 TOY = {"name": "toy", "limit": 80}
 QUICK = {"sampler": {"sweeps": 4}, "progress": False}

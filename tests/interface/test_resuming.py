@@ -9,14 +9,15 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import jointseg
 from jointseg import JointsegError
-from jointseg.inference import Inference
+from jointseg.runs.inference import Inference
 
 RUN = ("corpus.limit=60", "sampler.sweeps=8", "device=cpu")
 
 # Saves before every sweep, and dies in the sixth with no chance to clean up.
 KILLED = """
 import os, signal
-from jointseg import cli, inference, training
+from jointseg import cli
+from jointseg.runs import inference, training
 
 training.Throttle.offer = lambda self, chore: chore()
 step = inference.Inference.step

@@ -11,8 +11,10 @@ from pathlib import Path
 import pytest
 
 import jointseg
-from jointseg import JointsegError, training, writing
-from jointseg.inference import Inference
+from jointseg import JointsegError
+from jointseg.runs import training
+from jointseg.runs.inference import Inference
+from jointseg.storage import writing
 
 TOY = {"name": "toy", "limit": 9}
 QUICK = {"sampler": {"sweeps": 2}, "progress": False}
@@ -20,7 +22,7 @@ QUICK = {"sampler": {"sweeps": 2}, "progress": False}
 HOLDER = """
 import sys
 from pathlib import Path
-from jointseg.writing import locked
+from jointseg.storage.writing import locked
 
 with locked(Path(sys.argv[1])):
     print(flush=True)

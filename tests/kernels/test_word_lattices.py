@@ -23,7 +23,7 @@ from monte_carlo import assert_drawn_from, assert_mean
 
 from jointseg.model.interfaces import Stage
 from jointseg.model.pieces import Pieces
-from jointseg.model.resampling import Resampler
+from jointseg.sampler.resampling import Resampler
 
 CHAINS = 1500
 # The first path of each is "abab". It is the first utterance, and the only one that is resampled.

@@ -8,7 +8,7 @@ import pytest
 import torch
 from harness import BIGRAM, UNIGRAM, analyses_of, holding, oracle_for, symbols_of
 
-from jointseg.model.seating import Redraw
+from jointseg.model.restaurants.seating import Redraw
 from jointseg.model.segmentation import FULL_BOUNDARY
 from jointseg.sampler.recut import recut_edits
 

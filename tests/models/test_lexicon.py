@@ -6,11 +6,11 @@ import torch
 from harness import sampler_for, strings, text_corpus
 
 from jointseg.kernels.ragged import indices_of
-from jointseg.model.batch import Batch
 from jointseg.model.interfaces import Stage
-from jointseg.model.lexicon import Lexicon
+from jointseg.model.lattices.batch import Batch
+from jointseg.model.lattices.lexicon import Lexicon
+from jointseg.model.lattices.spans import Spans
 from jointseg.model.pieces import Pieces
-from jointseg.model.spans import Spans
 
 
 @pytest.mark.parametrize("symbols", [2, 3000], ids=["dense", "hashed"])
@@ -24,7 +24,7 @@ def test_every_occurrence_of_every_entry_is_found(symbols, as_transcript):
     nodes = sampler.emission.nodes
     lattice = sampler.emission.lattice(None, Stage(), sampler.random)
     batch = Batch(nodes, lattice, Pieces.whole(nodes.offsets, nodes.utterance_chain))
-    batch.is_transcript = as_transcript
+    batch.is_single_path = as_transcript
     with torch.inference_mode():
         spans = Spans(batch, indices_of(batch.piece), longest=3)
         matches = Lexicon(strings(sampler, entries), chains=1).match(spans)

@@ -27,11 +27,11 @@ from harness import (
     two_a_table,
 )
 
-from jointseg.model.batch import Batch
-from jointseg.model.held_out import FOLDS, NO_FOLD
 from jointseg.model.interfaces import Stage
+from jointseg.model.lattices.batch import Batch
+from jointseg.model.lattices.spans import Spans
 from jointseg.model.pieces import Pieces
-from jointseg.model.spans import Spans
+from jointseg.model.restaurants.held_out import FOLDS, NO_FOLD
 
 SPELLINGS = {
     "uniform": {"name": "uniform", "stop": 0.3},

@@ -11,9 +11,9 @@ from harness import BIGRAM, UNIGRAM, cpu_random, holding
 from monte_carlo import assert_drawn_from
 
 from jointseg.kernels.keys import chain_key, scramble
-from jointseg.model.hierarchy import Hierarchy
-from jointseg.model.restaurant import Prior
-from jointseg.model.seating import Carry, Redraw
+from jointseg.model.restaurants.hierarchy import Hierarchy
+from jointseg.model.restaurants.restaurant import Prior
+from jointseg.model.restaurants.seating import Carry, Redraw
 
 
 def seated(customers, base, prior, chains, rule, rounds):

@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from jointseg.conformance import EmissionConformance, LanguageModelConformance, SpellingConformance
+from jointseg.model.words.counts import WordNgram
+from jointseg.model.words.predictor import NgramPredictor
 from jointseg_plugins.emissions.gaussian import Gaussian
-from jointseg_plugins.language_models.ngram_predictor import NgramPredictor
-from jointseg_plugins.language_models.word_ngram import WordNgram
 from jointseg_plugins.spelling.memoryless import Uniform
 
 

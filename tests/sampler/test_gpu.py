@@ -3,7 +3,7 @@ import pytest
 import torch
 from harness import assert_same_state, finished, sampler_for, toy
 
-from jointseg.model import resampling
+from jointseg.sampler import resampling
 
 pytestmark = [
     pytest.mark.gpu,

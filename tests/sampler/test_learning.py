@@ -7,7 +7,7 @@ import pytest
 from harness import finished, sampler_for, toy
 
 import jointseg
-from jointseg.corpus.toy import VOWEL_MAP
+from jointseg.corpus.readers.toy import VOWEL_MAP
 from jointseg.sampler import Sampler
 
 SAFFRAN_WORDS = ["tupiro", "golabu", "bidaku", "padoti", "dapiku", "tilado"]

@@ -37,8 +37,8 @@ from harness import (
 from monte_carlo import FALSE_ALARM, assert_drawn_from, p_value
 
 from jointseg import JointsegError
-from jointseg.model import seating
 from jointseg.model.interfaces import Stage
+from jointseg.model.restaurants import seating
 from jointseg.sampler import cutting, updates
 
 CHAINS = 2000

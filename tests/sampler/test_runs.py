@@ -21,8 +21,7 @@ from harness import (
     toy,
 )
 
-from jointseg.model import resampling
-from jointseg.sampler import cutting
+from jointseg.sampler import cutting, resampling
 
 EMISSIONS = ["phones", "gaussian", "lattice"]
 MODELS = ["dirichlet", "npy", "phrase"]

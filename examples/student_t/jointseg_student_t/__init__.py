@@ -5,7 +5,7 @@ from typing import Annotated
 
 from annotated_types import Gt
 
-from jointseg.settings import Plugin
+from jointseg.plugin import Plugin
 from jointseg_plugins.catalog import GaussianOptions
 
 

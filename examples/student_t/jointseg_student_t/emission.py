@@ -9,9 +9,7 @@ import torch
 from jaxtyping import Float
 from torch import Tensor
 
-from jointseg.kernels.gaussian import Gaussians
-from jointseg.kernels.random import Random
-from jointseg.model.segmentation import Segmentation
+from jointseg.plugin import Gaussians, Random, Segmentation
 from jointseg_plugins.emissions.gaussian import Gaussian
 from jointseg_student_t import StudentTOptions
 

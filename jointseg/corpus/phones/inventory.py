@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Iterable
 import regex
 
 from jointseg.corpus.data import Reading
-from jointseg.corpus.files import clean
 from jointseg.corpus.options import CorpusOptions, Names, listed
 from jointseg.corpus.phones import non_phones
 from jointseg.corpus.phones.alphabets import (
@@ -24,6 +23,7 @@ from jointseg.corpus.phones.alphabets import (
     share,
 )
 from jointseg.corpus.phones.sounds import IPA_STRESS, TIE_BARS, sound
+from jointseg.corpus.tidying import clean
 
 _WORD_POSITION = re.compile(r"(?<=.)_[BIES]$")
 _SYLLABLE = re.compile(r"[^aeiou]+[aeiou]")

@@ -9,7 +9,7 @@ import regex
 from jointseg.corpus.data import Corpus, offsets_of
 from jointseg.corpus.phones.alphabets import ARPABET, recognise
 from jointseg.corpus.phones.sounds import sound
-from jointseg.corpus.stream import Stream
+from jointseg.corpus.readers.stream import Stream
 
 _CHARACTER_WITH_MARKS = regex.compile(r".\p{M}*")
 

@@ -1,0 +1,1 @@
+"""What happens to a corpus once it is read, whatever its format."""

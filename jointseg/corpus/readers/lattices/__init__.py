@@ -1,0 +1,1 @@
+"""Reading a recogniser's phone lattices."""

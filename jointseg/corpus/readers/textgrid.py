@@ -1,0 +1,104 @@
+"""The `textgrid` format: phones cut into utterances at pauses."""
+
+import warnings
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from jaxtyping import Bool
+
+from jointseg.corpus.data import Corpus, Measurements, intern, offsets_of
+from jointseg.corpus.options import CorpusOptions
+from jointseg.corpus.readers.files import existing
+from jointseg.corpus.readers.tiers import Speaker, read_recordings
+from jointseg.corpus.readers.walking import with_suffix
+from jointseg.errors import JointsegError
+
+_TOLERANCE = 1e-6  # seconds
+
+
+@dataclass(frozen=True)
+class _Utterance:
+    id: str
+    file: str
+    speaker: Speaker
+    span: slice  # of the speaker's phones
+
+    @property
+    def speaker_name(self) -> str:
+        """As aligners have it: the tier's speaker, or else the subfolder, or else the file."""
+        return self.speaker.name or Path(self.file).parent.name or Path(self.file).stem
+
+
+def read_textgrids(options: CorpusOptions) -> Corpus:
+    root = existing(str(options.path))
+    recordings, reading = read_recordings(with_suffix(root, ".TextGrid"), options)
+    utterances = [
+        _Utterance(f"{Path(file).with_suffix('')}:{n}" if root.is_dir() else str(n), file, *turn)
+        for file, speakers in recordings.items()
+        for n, turn in enumerate(_turns(speakers, options.pause), start=1)
+    ]
+    if not utterances:
+        raise JointsegError(
+            f"{root} has no phones: its phone tiers are empty, or hold only pauses."
+        )
+    lengths = np.array([u.span.stop - u.span.start for u in utterances])
+    symbols, phones = intern(label for u in utterances for label in u.speaker.phones.labels[u.span])
+    return Corpus(
+        symbols=symbols,
+        phones=phones,
+        offsets=offsets_of(lengths),
+        ids=tuple(u.id for u in utterances),
+        measurements=_measurements(recordings, utterances, options),
+        gold_word_end=_gold(utterances),
+        columns={
+            "file": np.array([u.file for u in utterances], dtype=object).repeat(lengths),
+            "speaker": np.array([u.speaker_name for u in utterances], dtype=object).repeat(lengths),
+            "start_time": np.concatenate([u.speaker.phones.start[u.span] for u in utterances]),
+            "end_time": np.concatenate([u.speaker.phones.end[u.span] for u in utterances]),
+        },
+        textgrid_folder=str((root if root.is_dir() else root.parent).absolute()),
+        reading=reading,
+    ).renamed(symbols)
+
+
+def _turns(speakers: list[Speaker], pause: float) -> list[tuple[Speaker, slice]]:
+    """Every speaker's stretches between pauses, by starting time."""
+    turns = []
+    for speaker in speakers:
+        gaps = speaker.phones.start[1:] - speaker.phones.end[:-1]
+        cuts = [0, *(np.flatnonzero(gaps > pause - _TOLERANCE) + 1), len(gaps) + 1]
+        turns += [(speaker, slice(*span)) for span in pairwise(cuts)]
+    return sorted(turns, key=lambda turn: turn[0].phones.start[turn[1].start])
+
+
+def _gold(utterances: list[_Utterance]) -> Bool[np.ndarray, "phones"] | None:
+    ends = []
+    for u in utterances:
+        phones, words = u.speaker.phones, u.speaker.words
+        if words is None:
+            if any(other.speaker.words for other in utterances):
+                warnings.warn(
+                    f"{u.file} has no word tier for {u.speaker_name}, so words are not scored.",
+                    stacklevel=2,
+                )
+            return None
+        word = words.at(phones.middle[u.span])
+        ends.append(np.append(word[1:] != word[:-1], True))
+    return np.concatenate(ends)
+
+
+def _measurements(
+    recordings: dict[str, list[Speaker]], utterances: list[_Utterance], options: CorpusOptions
+) -> Measurements | None:
+    if options.measurements is None or not options.features:
+        return None
+
+    from jointseg.corpus.readers.fave import measure
+
+    features = options.features
+    rows = measure(recordings, options.measurements, features)
+    return Measurements.of_rows(
+        features, np.concatenate([rows[u.speaker][u.span] for u in utterances])
+    )

@@ -1,0 +1,1 @@
+"""Results in the notation of their corpus."""

@@ -1,0 +1,1 @@
+"""Vowel categories under any density: lattices, votes and type-level moves."""

@@ -1,0 +1,167 @@
+"""Proposals to do away with a vowel category: merge it into another, or share out its slots.
+
+Sharing out removes a category that has collected the stray tokens of several vowels, which no
+single merger would.
+"""
+
+import torch
+from jaxtyping import Bool, Float, Int
+from torch import Tensor
+
+from jointseg.kernels.keys import KeyTable
+from jointseg.kernels.pitman_yor import log_rising
+from jointseg.kernels.ragged import (
+    expand_ranges,
+    indices_of,
+    segment_count,
+    segment_sum,
+    stable_order,
+    take,
+    true_indices,
+)
+from jointseg.model.categories.groups import LOG_NEW_CATEGORY, Groups, log_together
+from jointseg.model.counts import Counts
+from jointseg.model.edits import Edits, Occurrences
+from jointseg.model.strings import Strings
+
+SHARE_OUT = -1
+_PARTNERS = 2
+_NEW_WORD_COST = 15.0  # in nats, roughly
+_FEW_SLOTS = 0.015  # as a share of all
+
+
+class Mergers:
+    def __init__(self, groups: Groups) -> None:
+        self._groups, slots, self._columns = groups, groups.slots, groups.emission.columns
+        # How well each other category would suit each slot.
+        self._fit = groups.emission.fits() * groups.emission.options.weight
+        self._appeal = slots.total(self._fit).double()
+        self._appeal += groups.slot_count.view(-1, groups.categories)[:, self._columns][
+            slots.chain
+        ].log()
+        if groups.has_lexicon:
+            twins = slots.twins(self._columns)
+            self._appeal += log_together(slots.size[:, None], twins) * (twins > 0)
+        self._own_appeal = self._appeal.gather(
+            1, torch.searchsorted(self._columns, slots.category)[:, None]
+        )
+        self._appeal.masked_fill_(self._columns == slots.category[:, None], -torch.inf)
+        self.rival: Int[Tensor, "slots"] = take(self._columns, self._appeal.argmax(1))
+
+        source, target = self._promising_pairs()
+        shared_out = torch.cat([source, target]).unique()
+        self.source: Int[Tensor, "mergers"] = torch.cat([source, shared_out])  # a group
+        # A category, or SHARE_OUT.
+        self.target = torch.cat(
+            [target % groups.categories, torch.full_like(shared_out, SHARE_OUT)]
+        )
+        by_group = Occurrences(indices_of(groups.of_slot), groups.of_slot, groups.count)
+        self._merger, self._slot = by_group.sites(self.source)
+        receiver = self._merger * groups.categories + self._destination(self._merger, self._slot)
+        shape = len(self.source), groups.categories
+        arriving = segment_sum(take(groups.slot_totals, self._slot), receiver, shape[0] * shape[1])
+        self.arriving: Float[Tensor, "mergers categories statistics"] = arriving.unflatten(0, shape)
+        self._arriving_slots = segment_count(receiver, shape[0] * shape[1]).view(shape)
+
+    def rivals_among(self, remaining: Bool[Tensor, "groups"]) -> Int[Tensor, "slots"]:
+        allowed = remaining.view(-1, self._groups.categories)[:, self._columns][
+            self._groups.slots.chain
+        ]
+        return take(self._columns, self._appeal.masked_fill(~allowed, -torch.inf).argmax(1))
+
+    def _destination(self, merger: Int[Tensor, "items"], slot: Int[Tensor, "items"]) -> Tensor:
+        target = take(self.target, merger)
+        return target.where(target != SHARE_OUT, take(self.rival, slot))
+
+    def _promising_pairs(self) -> tuple[Int[Tensor, "pairs"], Int[Tensor, "pairs"]]:
+        """Each group with its best partners: the one with fewer slots, then the other."""
+        groups, categories = self._groups, self._groups.categories
+        size = groups.totals[:, 0].view(-1, categories)
+        chain, left, right = (size[:, :, None] * size[:, None, :]).triu(1).nonzero().unbind(1)
+        first, second = chain * categories + left, chain * categories + right
+        sound = groups.log_sound(groups.totals[first] + groups.totals[second])
+        sound -= groups.log_marginal[first] + groups.log_marginal[second]
+
+        # As if every word had a duplicate, which is about the most that the lexicon can gain.
+        hope = size.new_full((len(size), categories, categories), -torch.inf)
+        hope[chain, left, right] = sound + log_together(size[chain, left], size[chain, right])
+        bar = (
+            torch.maximum(hope, hope.mT)
+            .topk(min(_PARTNERS, categories))
+            .values[..., -1]
+            .reshape(-1)
+        )
+        tried = true_indices(hope[chain, left, right] >= torch.minimum(bar[first], bar[second]))
+        first, second = first[tried], second[tried]
+        is_smaller = groups.slot_count[first] <= groups.slot_count[second]
+        return first.where(is_smaller, second), second.where(is_smaller, first)
+
+    def gain(self, counts: Counts) -> Float[Tensor, "mergers"]:
+        """The sound's marginal likelihood, the cost of naming each slot's category, and what the
+        language model gains as duplicate words join."""
+        groups, chain = self._groups, self.source // self._groups.categories
+        totals, log_marginal, staying = (
+            part.unflatten(0, (-1, groups.categories))[chain]
+            for part in (
+                groups.totals,
+                groups.log_marginal,
+                groups.slot_count.double().clamp_min(1),
+            )
+        )
+        gain = (groups.log_sound(totals + self.arriving) - log_marginal).sum(1)
+        gain -= groups.log_marginal[self.source]
+        moving = groups.slot_count[self.source].double()
+        gain += (
+            log_rising(staying, self._arriving_slots).sum(1) - moving.lgamma() - LOG_NEW_CATEGORY
+        )
+        if groups.has_lexicon:
+            gain += self._edits(chain).scored(counts.score_edits)
+            # It priced the moved slots at their new categories' frequencies, which is done above.
+            gain -= (self._arriving_slots * (staying / moving[:, None]).log()).sum(1)
+            return gain + self._parting_credit()
+        return gain - self._lost_entropy()
+
+    def _parting_credit(self) -> Float[Tensor, "mergers"]:
+        """A broad category for a few words can hide that each is really two ("see" and "say").
+        Sharing it out pays only once the next move has parted them, so count that in."""
+        groups, slots = self._groups, self._groups.slots
+        gained = slots.parting_promise(self._fit, self._appeal.argmax(1))
+        gained.masked_fill_(self._columns == slots.category[:, None], 0.0)
+        credit = (gained.amax(1) - _NEW_WORD_COST).clamp_min_(0)
+        slot_count = groups.slot_count.view(-1, groups.categories)
+        has_few = (slot_count <= _FEW_SLOTS * slot_count.sum(1, keepdim=True)).view(-1)
+        credit = segment_sum(credit, groups.of_slot, groups.count) * has_few
+        return credit[self.source] * (self.target == SHARE_OUT)
+
+    def _lost_entropy(self) -> Float[Tensor, "mergers"]:
+        """Without words to hold them, vowels drift between overlapping categories, and the many
+        ways to divide them count for the categories."""
+        groups, categories = self._groups, self._groups.categories
+        doubt = groups.totals.new_zeros(groups.count, categories)
+        rivalry = torch.nn.functional.softplus(self._appeal - self._own_appeal)
+        doubt[:, self._columns] = segment_sum(rivalry, groups.of_slot, groups.count)
+        doubt = doubt.unflatten(0, (-1, categories))
+        with_each = (doubt + doubt.mT).flatten(0, 1)[self.source]
+        with_target = with_each.gather(1, self.target.clamp_min(0)[:, None])[:, 0]
+        return with_target.where(self.target != SHARE_OUT, with_each.sum(1))
+
+    def _edits(self, chain: Int[Tensor, "mergers"]) -> Edits:
+        groups, tokens, slots = self._groups, self._groups.tokens, self._groups.slots
+        token = take(slots.token, self._slot)
+        rules = KeyTable(self._merger * len(tokens) + take(tokens.types.index, token))
+        merger, example = take(self._merger, rules.example), take(token, rules.example)
+        length = take(tokens.words.length, example)
+        word, phone = expand_ranges(take(tokens.words.offsets, example), length)
+        first_category = groups.emission.vowels.first_category
+        symbols = take(tokens.words.symbols, phone)
+        moves = symbols == take(
+            self.source % groups.categories + first_category, take(merger, word)
+        )
+        new = self._destination(take(merger, word), take(slots.of_phone, phone)) + first_category
+        spelled = Strings(new.where(moves, symbols), length, take(chain, merger))
+        rule, site = Occurrences.of_words(tokens).sites(take(tokens.types.index, example))
+        order = stable_order(take(merger, rule) * len(tokens) + site)
+        sites = take(rule, order), take(site, order)
+        return Edits(
+            tokens, chain, merger, example, torch.ones_like(merger), spelled, length, *sites
+        )

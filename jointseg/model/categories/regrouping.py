@@ -1,0 +1,98 @@
+"""One round of splitting and merging whole vowel categories, by marginal likelihood."""
+
+import math
+from typing import TYPE_CHECKING
+
+import torch
+
+from jointseg.kernels.ragged import take
+from jointseg.model.categories.groups import Groups
+from jointseg.model.categories.merging import SHARE_OUT, Mergers
+from jointseg.model.categories.splitting import best_splits
+from jointseg.model.counts import Search
+from jointseg.model.segmentation import Segmentation
+
+if TYPE_CHECKING:
+    from jointseg.model.categories.emission import CategoryEmission
+
+# A category that takes this share of another's vowels must itself stay as it is for the round.
+_MAIN_RECEIVER = 0.2
+
+
+def split_and_merge(
+    emission: "CategoryEmission", has_lexicon: bool, search: Search
+) -> Segmentation:
+    """For a fixed number, a merger is made only to make room for a split that outweighs it."""
+    segmentation, keep_number = search.segmentation, emission.options.categories != "auto"
+    groups = Groups(emission, segmentation, has_lexicon)
+    mergers, (in_second_half, split_gain) = Mergers(groups), best_splits(groups, search.random)
+    toll = search.penalties.get("category_toll", 0.0) * len(emission.vowels)
+    split_gain -= toll
+    by_chain = (-1, groups.categories)
+    is_unused = (groups.slot_count == 0).view(by_chain).tolist()
+    plans = [
+        _Plan(*row, keep_number)
+        for row in zip(split_gain.view(by_chain).tolist(), is_unused, strict=True)
+    ]
+
+    arriving = mergers.arriving[..., 0]
+    is_main = arriving >= torch.minimum(_MAIN_RECEIVER * arriving.sum(1), arriving.amax(1))[:, None]
+    columns = (
+        part.tolist()
+        for part in (mergers.gain(search.counts) + toll, mergers.source, mergers.target, is_main)
+    )
+    for gain, source, target, main in sorted(zip(*columns, strict=True), reverse=True):
+        chain, category = divmod(source, groups.categories)
+        plans[chain].consider_merger(
+            gain, category, target, {k for k, flag in enumerate(main) if flag}
+        )
+    for plan in plans:
+        plan.split_while_there_is_room()
+
+    slots, group = groups.slots, groups.of_slot
+    target = group.new_tensor([plan.target for plan in plans]).view(-1)
+    second_half = group.new_tensor([plan.second_half for plan in plans]).view(-1)
+    remaining = target == torch.arange(groups.count, device=group.device) % groups.categories
+    category = take(target, group)
+    category = category.where(category != SHARE_OUT, mergers.rivals_among(remaining))
+    moved = take(second_half, group)
+    category = moved.where(in_second_half & (moved >= 0), category)
+    return segmentation if category.equal(slots.category) else slots.assign(segmentation, category)
+
+
+class _Plan:
+    """The moves chosen for one chain. They must not upset each other's scores."""
+
+    def __init__(self, split_gain: list[float], is_unused: list[bool], keep_number: bool) -> None:
+        self._split_gain, self._keep_number = split_gain, keep_number
+        self._unused = [category for category, unused in enumerate(is_unused) if unused]
+        self.target = list(range(len(split_gain)))
+        self.second_half = [-1] * len(split_gain)
+        self._changed: set[int] = set()
+        self._receiving: set[int] = set()
+
+    def consider_merger(self, gain: float, source: int, target: int, receivers: set[int]) -> None:
+        if source in self._changed | self._receiving or receivers & self._changed:
+            return
+        worthwhile = (
+            self._split(source, -gain, receivers | {source}) if self._keep_number else gain > 0
+        )
+        if worthwhile:
+            self.target[source] = target
+            self._changed.add(source)
+            self._receiving |= receivers
+
+    def split_while_there_is_room(self) -> None:
+        for category in self._unused:
+            if not self._split(category, -math.inf if self._keep_number else 0.0, set()):
+                break
+
+    def _split(self, into: int, must_exceed: float, spared: set[int]) -> bool:
+        """Make the best split that is still open, if it gains enough."""
+        free = set(range(len(self.target))) - self._changed - self._receiving - spared
+        best = max(sorted(free), key=self._split_gain.__getitem__, default=None)
+        if best is None or self._split_gain[best] <= must_exceed:
+            return False
+        self.second_half[best] = into
+        self._changed.add(best)
+        return True

@@ -1,0 +1,75 @@
+"""Slots: the places for a vowel in the entries of a lexicon. All tokens of a slot move together."""
+
+import torch
+from jaxtyping import Float, Int, Shaped
+from torch import Tensor
+
+from jointseg.kernels.keys import KeyTable, pair_key, place_values, symbol_code
+from jointseg.kernels.ragged import segment_count, segment_sum, take, true_indices
+from jointseg.model.categories.vowels import Vowels
+from jointseg.model.segmentation import Segmentation
+from jointseg.model.strings import Strings
+
+CLEARLY_BETTER = 1.5  # in nats
+
+
+class Slots:
+    def __init__(
+        self, vowels: Vowels, segmentation: Segmentation, entry: Int[Tensor, "tokens"]
+    ) -> None:
+        """Tokens with the same `entry` must be the same word."""
+        self._vowels, self.tokens = vowels, segmentation.tokens
+        self._words = words = self.tokens.words
+        phone = true_indices(words.symbols >= vowels.first_category)
+        token, distance = take(words.string, phone), take(words.distance_to_end, phone)
+        slots = KeyTable(pair_key(take(entry, token), distance))
+        self.of_vowel: Int[Tensor, "chains*vowels"] = slots.index
+        self.of_phone = torch.zeros_like(words.symbols).scatter_(0, phone, slots.index)
+        self.vowel_token: Int[Tensor, "chains*vowels"] = token
+        self.size: Int[Tensor, "slots"] = segment_count(slots.index, len(slots))
+        self.token: Int[Tensor, "slots"] = take(token, slots.example)  # one of its tokens
+        self.chain: Int[Tensor, "slots"] = take(words.chain, self.token)
+        self.category: Int[Tensor, "slots"] = take(
+            vowels.category(segmentation).view(-1), slots.example
+        )
+        self._distance = take(distance, slots.example)
+
+    def __len__(self) -> int:
+        return len(self.size)
+
+    def total(
+        self, values: Shaped[Tensor, "chains vowels columns"]
+    ) -> Shaped[Tensor, "slots columns"]:
+        return segment_sum(values.flatten(0, 1), self.of_vowel, len(self))
+
+    def parting_promise(
+        self, fit: Float[Tensor, "chains vowels columns"], column: Int[Tensor, "slots"]
+    ) -> Float[Tensor, "slots columns"]:
+        """What each category would gain by taking the tokens that it suits clearly better than
+        the slot's `column` does."""
+        own = fit.gather(-1, take(column, self.of_vowel).view(len(fit), -1, 1))
+        return self.total((fit - own - CLEARLY_BETTER).clamp_min_(0))
+
+    def twins(self, category: Int[Tensor, "columns"]) -> Int[Tensor, "slots columns"]:
+        """How many tokens there are of the word that each other category would make."""
+        first, types = self._vowels.first_category, self.tokens.types
+        new = symbol_code(category + first, self.chain[:, None])
+        change = new - symbol_code(self.category + first, self.chain)[:, None]
+        key = (
+            take(self._words.key, self.token)[:, None]
+            + change * place_values(self._distance)[:, None]
+        )
+        return take(segment_count(types.index, len(types) + 1), types.find(key.view(-1))).view_as(
+            key
+        )
+
+    def respelled(self, slot: Int[Tensor, "words"], category: Int[Tensor, "words"]) -> Strings:
+        """The words of some slots, each with another category in that slot."""
+        words = self._words.select(take(self.token, slot))
+        place = words.offsets[1:] - 1 - take(self._distance, slot)
+        symbols = words.symbols.scatter(0, place, category + self._vowels.first_category)
+        return Strings(symbols, words.length, words.chain)
+
+    def assign(self, segmentation: Segmentation, category: Int[Tensor, "slots"]) -> Segmentation:
+        symbol = self._vowels.symbols(take(category, self.of_vowel))
+        return Segmentation(segmentation.nodes, symbol, segmentation.mark)

@@ -1,0 +1,106 @@
+"""The measured vowels of a corpus, as tensors."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from jaxtyping import Bool, Float, Int
+from torch import Tensor
+
+from jointseg.kernels.ragged import (
+    expand_ranges,
+    offsets_from,
+    segment_count,
+    segment_log_softmax,
+    segment_of,
+    take,
+    true_indices,
+)
+from jointseg.model.emission import Emission
+from jointseg.model.lattice import PhoneLattice
+from jointseg.model.segmentation import Segmentation
+
+_FARTHEST = 1e3  # in standard units: beyond it, covariances lose their precision
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """Of some set of vowels: its size, its weight, and the weighted sums of its statistics."""
+
+    columns: Float[Tensor, "*batch 2+statistics"]
+
+    @property
+    def count(self) -> Float[Tensor, "*batch 1"]:
+        return self.columns[..., 1:2]
+
+    @property
+    def sums(self) -> Float[Tensor, "*batch statistics"]:
+        return self.columns[..., 2:]
+
+
+class Vowels:
+    def __init__(self, emission: Emission) -> None:
+        measured, self._survey, self.nodes = (
+            emission.corpus.measurements,
+            emission.survey,
+            emission.nodes,
+        )
+        assert measured is not None
+        self.values: Float[Tensor, "vowels features"] = torch.tensor(
+            measured.values, device=emission.device
+        )
+        self.is_measured: Bool[Tensor, "vowels features"] = ~self.values.isnan()
+        self.centre, self.spread = map(
+            self.values.new_tensor, (self._survey.centre, self._survey.spread)
+        )
+        # About 0 with a spread of about 1, and 0 where there is no value.
+        self.standard = (
+            ((self.values - self.centre) / self.spread).nan_to_num(0).clamp(-_FARTHEST, _FARTHEST)
+        )
+        self.phone: Int[Tensor, "vowels"] = torch.tensor(measured.phone, device=emission.device)
+        self.node = self.nodes.copies(take(true_indices(self.nodes.depth), self.phone))
+        self.first_category, self._symbol = len(emission.alphabet.transcribed), emission.symbol
+        # How many values `speaker` and `neighbour` can take. The last is for any other.
+        self.speakers, self.neighbours = len(self._survey.speakers) + 1, self.first_category + 1
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def speaker(self) -> Int[Tensor, "vowels"]:
+        key = self.nodes.group_key("speaker", self.node[: len(self)])
+        known = key.new_tensor(self._survey.speakers)
+        place = torch.searchsorted(known, key).clamp_max(len(known) - 1)
+        return place.where(take(known, place) == key, len(known))
+
+    def neighbour(self, step: int) -> Int[Tensor, "vowels"]:
+        """The transcribed symbol just before (-1) or after (1) each vowel."""
+        symbol = take(self._symbol.index_fill(0, self.node, -1).roll(-step), self.node[: len(self)])
+        return symbol.where(symbol >= 0, self.first_category).clamp_max(self.first_category)
+
+    def category(self, segmentation: Segmentation) -> Int[Tensor, "chains vowels"]:
+        symbol = take(segmentation.symbol, self.node)
+        return (symbol - self.first_category).view(self.nodes.chains, -1)
+
+    def symbols(self, category: Int[Tensor, "chains vowels"]) -> Int[Tensor, "nodes"]:
+        return self._symbol.scatter(0, self.node, category.reshape(-1) + self.first_category)
+
+    def lattice(
+        self,
+        allowed: Bool[Tensor, "chains vowels columns"],
+        category: Int[Tensor, "columns"],
+        log_weight: Float[Tensor, "chains vowels columns"],
+    ) -> PhoneLattice:
+        """One arc for each consonant, and one for each allowed category of each vowel."""
+        vowel, column = allowed.flatten(0, 1).nonzero().unbind(1)
+        choices = segment_count(vowel, len(self.node))
+        degree = (self.nodes.depth > 0).long().scatter_(0, self.node, choices)
+        first_arc = offsets_from(degree)
+        target = segment_of(first_arc)
+        _, arc = expand_ranges(take(first_arc, self.node), choices)
+        symbol = take(self._symbol, target)
+        symbol.scatter_(0, arc, take(category, column) + self.first_category)
+        chosen = take(log_weight.reshape(-1), vowel * len(category) + column)
+        weight, share = (chosen.new_zeros(len(target)) for _ in range(2))
+        share.scatter_(0, arc, segment_log_softmax(chosen, vowel, len(self.node)))
+        return PhoneLattice(first_arc, target - 1, symbol, weight.scatter_(0, arc, chosen), share)

@@ -1,0 +1,128 @@
+"""Where known words lie: every path through a lattice that spells an entry of a lexicon."""
+
+from typing import NamedTuple
+
+import torch
+from jaxtyping import Bool, Float, Int
+from torch import Tensor
+
+from jointseg.kernels.keys import KeyTable, pair_key, uniform_from
+from jointseg.kernels.ragged import (
+    expand_ranges,
+    indices_of,
+    padded,
+    segment_log_softmax,
+    segment_max,
+    stable_order,
+    take,
+    true_indices,
+)
+from jointseg.model.lattices.matches import LatticeMatches, Matches, SinglePathMatches, Suffixes
+from jointseg.model.lattices.spans import Spans
+from jointseg.model.lattices.trie import Trie
+from jointseg.model.strings import Strings
+
+
+class Lexicon:
+    """Distinct strings, to be found in lattices. No match ends at a `closed` node."""
+
+    def __init__(self, entries: Strings, chains: int) -> None:
+        self._trie, self._length = Trie(entries, chains), entries.length
+        self._longest = int(padded(entries.length, 0).max())
+
+    def match(self, spans: Spans, closed: Bool[Tensor, "nodes"] | None = None) -> Matches:
+        if spans.batch.is_single_path:
+            return SinglePathMatches(*self.along_guides(spans, closed), spans.batch, self._length)
+        return self._along_all_arcs(spans, closed)
+
+    def along_guides(
+        self, spans: Spans, closed: Bool[Tensor, "nodes"] | None
+    ) -> tuple[Int[Tensor, "matches"], Int[Tensor, "matches"]]:
+        """The end and the entry of each span that is an entry, sorted by end.
+
+        Every node walks on to the longest entry's length: that is cheaper than dropping the dead.
+        """
+        batch, trie = spans.batch, self._trie
+        letter = trie.letters(spans.symbol, dead=len(batch.pieces))
+        state = (batch.chain + trie.first_root).int()
+        deepest = state.clone()
+        if closed is not None:
+            state.masked_fill_(closed, trie.dead)
+        for first in batch.time_offsets[1:-1][: self._longest]:
+            late = slice(first - len(batch), None)  # the nodes that so many phones lead to
+            state = trie.step(state[late], letter[late])
+            deepest[late].clamp_max_(state)
+            letter = _one_phone_back(letter, spans.previous, late)
+        return trie.entries_ending(deepest)
+
+    def _along_all_arcs(self, spans: Spans, closed: Bool[Tensor, "nodes"] | None) -> Matches:
+        """Walk back from every node, for as long as the phones end an entry."""
+        batch, trie = spans.batch, self._trie
+        letter = trie.letters(batch.symbol, dead=len(batch.pieces))
+        end = indices_of(batch.piece) if closed is None else true_indices(~closed)
+        number, root = torch.full_like(end, -1), (take(batch.chain, end) + trie.first_root).int()
+        paths = _Paths(end, end, root, batch.log_weight.new_zeros(len(end)), number, number)
+        rounds, followed = [], 0
+        for _ in range(max(self._longest, 1)):
+            shorter, arc = expand_ranges(
+                take(batch.first_arc, paths.start), take(batch.degree, paths.start)
+            )
+            state = trie.step(take(paths.state, shorter), take(letter, arc))
+            alive = true_indices(state - trie.dead)
+            shorter, arc = take(shorter, alive), take(arc, alive)
+            paths = _Paths(
+                start=take(batch.source, arc),
+                end=take(paths.end, shorter),
+                state=take(state, alive),
+                log_weight=take(paths.log_weight, shorter).add_(take(batch.log_weight, arc)),
+                arc=arc,
+                rest=take(number, shorter),
+            )
+            if batch.repeats_strings:
+                paths = paths.merged(spans)
+            rounds.append(paths)
+            if not len(alive):
+                break
+            number = torch.arange(followed, followed + len(paths.end), device=end.device)
+            followed += len(number)
+        paths = _Paths(*map(torch.cat, zip(*rounds, strict=True)))
+        entry = take(trie.entry, paths.state)
+        whole = true_indices(entry >= 0)
+        suffixes = Suffixes(paths.start, paths.log_weight, paths.arc, paths.rest)
+        return LatticeMatches(take(paths.end, whole), take(entry, whole), whole, suffixes)
+
+
+def _one_phone_back(
+    values: Int[Tensor, "nodes"], previous: Int[Tensor, "nodes"], late: slice
+) -> Int[Tensor, "nodes"]:
+    """The value at each late node's previous one. The rest are 0, which only dead paths read."""
+    earlier = torch.zeros_like(values)
+    torch.index_select(values, 0, previous[late], out=earlier[late])
+    return earlier
+
+
+class _Paths(NamedTuple):
+    """Paths that spell a suffix of some entry."""
+
+    start: Int[Tensor, "paths"]
+    end: Int[Tensor, "paths"]
+    state: Int[Tensor, "paths"]  # of the trie
+    log_weight: Float[Tensor, "paths"]
+    arc: Int[Tensor, "paths"]
+    rest: Int[Tensor, "paths"]
+
+    def merged(self, spans: Spans) -> "_Paths":
+        """One path stands for all that differ only in timing, or they would multiply with every
+        phone. It is drawn by weight, and takes their total."""
+        state = self.state.long()
+        same = KeyTable(pair_key(pair_key(self.start, self.end), state))
+        score = total = self.log_weight
+        if spans.seeds is not None:
+            via = take(spans.seeds, take(spans.batch.target, self.arc))
+            luck = uniform_from(pair_key(take(spans.seeds, self.end) + state, via))
+            score = score - (-luck.log()).log()
+            total = total - segment_log_softmax(total, same.index, len(same))
+        is_best = score == take(segment_max(score, same.index, len(same), 0.0), same.index)
+        chosen = segment_max(indices_of(score) * is_best, same.index, len(same), 0)
+        chosen = take(chosen, stable_order(chosen.int()))
+        return _Paths(*(take(column, chosen) for column in self._replace(log_weight=total)))

@@ -1,0 +1,1 @@
+"""Pitman-Yor restaurants, the counts behind every cache."""

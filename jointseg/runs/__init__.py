@@ -1,0 +1,1 @@
+"""A run from start to end: its inputs, the loop over sweeps, and its result."""

@@ -1,0 +1,78 @@
+"""Fit, resume and load runs. The command line is a thin layer over these."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jointseg.errors import JointsegError
+from jointseg.runs import inputs
+from jointseg.runs.result import Result
+from jointseg.runs.training import train
+from jointseg.storage import checkpoint
+from jointseg.storage.folders import PathLike, as_path, is_finished, reopened, unused
+from jointseg.storage.integrity import suspecting
+
+if TYPE_CHECKING:
+    from jointseg.runs.fitted_model import FittedModel
+    from jointseg.runs.inputs import CorpusLike
+
+
+def fit(
+    corpus: "CorpusLike",
+    model: str | None = None,
+    *,
+    out: PathLike | None = None,
+    progress: bool = True,
+    tensorboard: bool = True,
+    **overrides: Any,
+) -> Result:
+    """Learns the words, and perhaps the vowel categories, of a corpus.
+
+    `corpus` is a Corpus, a name such as "toy", or a dictionary of `corpus.*` options. `model` is a
+    preset: by default "joint" where there are formants, and otherwise "npy". `overrides` are those
+    of `configure`. With `out`, the run writes its output folder as it goes, and can be resumed.
+    """
+    folder = None if out is None else unused(out)
+    data, source = inputs.read(corpus)
+    settings = inputs.settings_for(data, source, model, overrides)
+    run = checkpoint.Run(inputs.as_read_by(settings, data), settings, source)
+    return train(run, folder, resuming=False, progress=progress, tensorboard=tensorboard)
+
+
+def resume(
+    folder: PathLike, *, device: str | None = None, progress: bool = True, tensorboard: bool = True
+) -> Result:
+    """Continues a stopped run from its last checkpoint. A finished run is only loaded."""
+    path = as_path(folder)
+    checkpoint.check_holds_run(path)
+    if not is_finished(path):  # a finished run takes no lock, so its folder may be read-only
+        with reopened(path):
+            if not is_finished(path):  # the lock's last holder may have just finished it
+                return _continue(path, device, progress, tensorboard)
+    return load(path, device=device)
+
+
+def load(folder: PathLike, *, device: str | None = None) -> Result:
+    """A finished run. `device` is where its model will segment new data."""
+    path = as_path(folder)
+    run = checkpoint.read_run(path, device)
+    if not is_finished(path):
+        raise JointsegError(f"The run in {path} is not finished. Finish it with resume={path}.")
+    return Result(run, *checkpoint.read_outcome(path, run), checkpoint.read_state(path))
+
+
+def load_model(path: PathLike, *, device: str | None = None) -> "FittedModel":
+    """From a file that `FittedModel.save` wrote, or from a finished run's folder."""
+    from jointseg.runs.fitted_model import FittedModel
+
+    file = as_path(path)
+    return FittedModel.read(file, device) if file.is_file() else load(file, device=device).model
+
+
+def _continue(folder: Path, device: str | None, progress: bool, tensorboard: bool) -> Result:
+    run = checkpoint.read_run(folder, device)
+    if run.applied:
+        raise JointsegError(
+            f"{folder} is an unfinished apply. Remove it, and apply the model again."
+        )
+    with suspecting(run.unverified):
+        return train(run, folder, resuming=True, progress=progress, tensorboard=tensorboard)

@@ -1,0 +1,129 @@
+"""A fitted model: an alphabet, counts of real strings, and parameters. It holds no corpus."""
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from jointseg.corpus.analysis import Analysis
+from jointseg.corpus.data import Corpus
+from jointseg.kernels.keys import KeyTable
+from jointseg.kernels.ragged import expand_ranges, segment_sum, take
+from jointseg.kernels.random import Random
+from jointseg.model.composition import PREVIOUS_WORD
+from jointseg.model.counts import Counts, Offer
+from jointseg.model.language_model import LanguageModel
+from jointseg.model.restaurants.seating import Carry
+from jointseg.model.segmentation import Segmentation, Tokens
+from jointseg.model.strings import Strings
+from jointseg.model.survey import Survey
+from jointseg.sampler import stored
+from jointseg.sampler.analysing import analyse
+from jointseg.sampler.decoding import Decoder
+from jointseg.sampler.devices import choose_device, reproducible, workspace_for
+from jointseg.sampler.stage import Model
+from jointseg.sampler.start import build_emission, build_lm, first_segmentation, prepare
+from jointseg.sampler.votes import best_chain
+from jointseg.settings import Settings
+
+_LONGEST_UNSEEN_WORD = 48
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    settings: Settings  # with the options that the last stage ran with
+    survey: Survey
+    chain: int  # the best, whose number is in its keys
+    arrays: dict[str, Tensor]  # the summary, its seating, and what the emission learned
+
+    @staticmethod
+    def of(corpus: Corpus, settings: Settings, state: dict[str, Tensor]) -> "Fitted":
+        """From the state of a sampler."""
+        with reproducible(device := choose_device(settings.device)):
+            state = {name: value.to(device) for name, value in state.items()}
+            (survey, stages), chains = prepare(corpus, settings, device), settings.sampler.chains
+            model, chain = stages[-1].model, best_chain(state["log_joints"], stages)
+            emission = build_emission(model.emission, corpus, survey, chains)
+            emission.restore(stored.section("emission", state))
+            last = Segmentation(emission.nodes, state["symbol"].long(), state["mark"])
+            learned = emission.learned(replace(last, symbol=emission.consensus(last)))
+            seating = {
+                name: each.of_chain(chain) for name, each in stored.seating_from(state).items()
+            }
+            arrays = {
+                **_summary(build_lm(model, survey, chains), last.tokens, chain),
+                **stored.seating_state(seating),
+                **{f"emission/{name}": value[chain, None] for name, value in learned.items()},
+            }
+            return Fitted(replace(settings, **model._asdict()), survey, chain, arrays)
+
+    def analyse(self, corpus: Corpus) -> Analysis:
+        """The best path of each utterance. The model learns nothing from them."""
+        settings, device = self.settings, self.survey.alphabet.device
+        survey, random = (
+            self.survey.grown(corpus, settings.emission.plugin.reads),
+            Random(0, device),
+        )
+        with reproducible(device):
+            emission = build_emission(settings.emission, corpus, survey, 1)
+            emission = emission.frozen(stored.section("emission", self.arrays))
+            model = Model(settings.emission, settings.lm, settings.spelling)
+            lm, nodes = (
+                build_lm(model, survey, settings.sampler.chains),
+                replace(emission.nodes, first_chain=self.chain),
+            )
+            is_given = settings.boundaries != "learn"
+            counts, longest = self._counted(lm)
+            given = settings if is_given else replace(settings, boundaries="phones")
+            first = first_segmentation(corpus, given, nodes, emission.symbol, lm, random)
+            longest = (
+                first.tokens.longest_new_word if is_given else max(longest, _LONGEST_UNSEEN_WORD)
+            )
+            lattice = emission.lattice(None, Offer(), random)
+            decoder = Decoder(counts, lattice, random, workspace_for(settings, device))
+            best, votes, log_words, log_totals = decoder.decode(first, longest, is_given)
+            return replace(
+                analyse(emission, best, 0, counts.units, votes.frequency),
+                word_log_prob=log_words.double().cpu().numpy(),
+                utterance_log_prob=log_totals.cpu().numpy(),
+            )
+
+    def _counted(self, lm: LanguageModel) -> tuple[Counts, int]:
+        """The counts, and the longest new word that they allowed."""
+        arrays, length = self.arrays, self.arrays["length"]
+        strings = Strings(arrays["symbols"].long(), length, torch.full_like(length, self.chain))
+        summary = Segmentation.spelling_out(strings, arrays["marks"])
+        nodes = replace(
+            summary.nodes, groups=stored.section("groups", arrays), first_chain=self.chain
+        )
+        is_last = replace(summary, nodes=nodes).tokens.is_last
+        weights = length.new_zeros(2, len(is_last)).masked_scatter_(is_last, arrays["weights"])
+        tokens = replace(summary, nodes=nodes, weights=weights).tokens
+        return lm.count(tokens, Carry(stored.seating_from(arrays))), tokens.longest_new_word
+
+
+def _summary(lm: LanguageModel, tokens: Tokens, chain: int) -> dict[str, Tensor]:
+    """A chain's distinct draws from the top cache, with their counts, in no telling order."""
+    first, last, key = lm.derivation.draws(lm.top, tokens)
+    kinds = KeyTable(key)
+    times, stops = (
+        segment_sum(take(x, last), kinds.index, len(kinds)) for x in (tokens.times, tokens.stops)
+    )
+    order = kinds.keys.argsort()
+    order = order[take(tokens.chain, take(last, take(kinds.example, order))) == chain]
+    first, last = (take(part, take(kinds.example, order)) for part in (first, last))
+    first_phone, strings = tokens.yields(first, last)
+    node, columns = (
+        take(tokens.end_node, last),
+        [cache.given for cache in lm.top.chain if cache.given],
+    )
+    return {
+        "symbols": strings.symbols.int(),
+        "marks": take(tokens.phone_mark, expand_ranges(first_phone, strings.length)[1]),
+        "length": strings.length,
+        "weights": torch.stack([times, stops])[:, order],
+        **{
+            f"groups/{column}": tokens.nodes.group_key(column, node)
+            for column in {*columns} - {PREVIOUS_WORD}
+        },
+    }

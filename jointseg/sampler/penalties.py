@@ -1,0 +1,44 @@
+"""Penalties that steer the re-cutting search. Sampling itself is unchanged.
+
+The most probable lexicons are not quite words: a bigram likes suffixes such as "-s" on their own,
+and a phrase model likes "can you" as one word. A toll on such edits makes the search end in a
+nearby mode with better words.
+"""
+
+import torch
+from jaxtyping import Float
+from torch import Tensor
+
+from jointseg.kernels.ragged import segment_sum, take
+from jointseg.model.alphabet import Alphabet
+from jointseg.model.counts import Search
+from jointseg.model.edits import Edits
+from jointseg.sampler.repetition import repetition_toll
+
+
+def recut_toll(edits: Edits, search: Search) -> Float[Tensor, "candidates"]:
+    """In nats. All but the toll on repetition are for each draw of a word that an edit changes."""
+    alphabet, weight = search.counts.spelling.alphabet, search.penalties.get
+    added_words = edits.has_two_words.double() - (edits.width - 1)
+    per_draw = weight("vowelless_toll", 0.0) * _added_vowelless_words(edits, alphabet)
+    per_draw += weight("join_toll", 0.0) * (added_words < 0) - weight("split_bonus", 0.0) * (
+        added_words > 0
+    )
+    draws = segment_sum(
+        take(search.counts.own_share(), edits.site_token), edits.site_rule, len(per_draw)
+    )
+    toll = segment_sum(draws * per_draw, edits.candidate, len(edits.candidate_chain))
+    if repetition := weight("repetition_toll", 0.0):
+        toll += repetition * repetition_toll(edits, len(alphabet))
+    return toll
+
+
+def _added_vowelless_words(edits: Edits, alphabet: Alphabet) -> Float[Tensor, "rules"]:
+    """At each site of each rule. None count where the vowels are unknown."""
+    old_words = edits.tokens.words.select(
+        torch.cat([edits.example, edits.example + edits.width - 1])
+    )
+    old_first, old_last = (alphabet.vowel_count(old_words) == 0).double().view(2, -1)
+    new_first, new_last = (alphabet.vowel_count(edits.new_words) == 0).double().view(2, -1)
+    change = new_last + new_first * edits.has_two_words - old_last - old_first * (edits.width - 1)
+    return change * alphabet.is_vowel.any()

@@ -1,0 +1,46 @@
+"""One stage of a sampler: a model, some of the data, and what each sweep does."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from jointseg.model.counts import Offer
+from jointseg.settings import Choice
+
+
+class Model(NamedTuple):
+    emission: Choice
+    lm: Choice
+    spelling: Choice
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    model: Model
+    inverse_temperatures: tuple[float, ...]  # one for each sweep
+    penalties: Mapping[str, float]
+    moves: tuple[str, ...] = ()
+    move_sweeps: frozenset[int] = frozenset()  # those that begin with the moves, from 0
+    update: Literal["uncorrected", "tested", "exact"] = "uncorrected"
+    # From the last stage: keep its words, keep only its phones, or segment with its model.
+    start: Literal["words", "phones", "model"] = "words"
+    share: float = 1.0  # of the utterances
+    keeps_samples: bool = False
+    tempers_densities: bool = False
+    offer: Offer = Offer()  # noqa: RUF009
+
+    def __len__(self) -> int:
+        return len(self.inverse_temperatures)
+
+    def described(self) -> dict[str, Any]:
+        """As plain data, for a run's record."""
+        plain = ("name", "share", "start", "update", "keeps_samples")
+        return {key: getattr(self, key) for key in plain} | {
+            "sweeps": len(self),
+            **{kind: choice.described() for kind, choice in self.model._asdict().items()},
+            "temperatures": [1 / self.inverse_temperatures[end] for end in (0, -1)],
+            "moves": list(self.moves),
+            "rounds_of_moves": len(self.move_sweeps),
+            "penalties": dict(self.penalties),
+        }

@@ -1,0 +1,95 @@
+"""A run's resolved settings. Free of torch, so that mistakes are reported at once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Literal
+
+from annotated_types import Ge, Gt, Interval
+from pydantic_core import to_jsonable_python
+
+Count = Annotated[int, Ge(1)]
+
+BASELINE_MODELS = ("random", "tp")
+_READS = ("phones", "measurements", "lattices")
+
+
+@dataclass(frozen=True)
+class NoOptions:
+    pass
+
+
+@dataclass(frozen=True)
+class CategoryOptions:
+    """Those of every emission with vowel categories."""
+
+    categories: Count | Literal["auto"] = "auto"
+    initial_categories: Count = 12
+    weight: Annotated[float, Gt(0)] = 1.0  # exponent on the densities
+
+    def idle(self, settings: "Settings") -> dict[str, str]:
+        cause = f"emission.categories is {self.categories}, and not auto"
+        return {} if self.categories == "auto" else {"emission.initial_categories": cause}
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """What an entry point names: a plugin's options, its code, and how it is best fitted."""
+
+    # A dataclass whose fields all have defaults. It may have a method `idle(settings)`, which gives
+    # the dotted keys that have no effect under those settings, each with the cause.
+    options: type
+    target: type | str  # as "module:Class", it is imported only when a run uses it
+    summary: str
+    reads: Literal["phones", "measurements", "lattices"] = "phones"  # emissions only
+    # Language models only: the default spelling plugin, by what the emission reads.
+    spelling: dict[str, str] = field(default_factory=lambda: dict.fromkeys(_READS, "ngram"))
+    simpler: dict[str, Any] = field(default_factory=dict)  # ceilings on options in the first stage
+    proper: dict[str, Any] = field(default_factory=dict)  # options that make it a true probability
+    # Language models only.
+    sweeps: int | Callable[[Any], int] = 30  # or a function of its options
+    first_inverse_temperature: float = 0.2
+    penalties: dict[str, float] = field(default_factory=dict)
+    forerunner: str | None = None  # another one, which learns any vowel categories first
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A plugin, chosen by name, with an instance of its options."""
+
+    name: str
+    plugin: Plugin
+    options: Any
+
+    def with_options(self, **changes: Any) -> "Choice":
+        return replace(self, options=replace(self.options, **changes))
+
+    def simplified(self) -> "Choice":
+        ceilings = self.plugin.simpler.items()
+        return self.with_options(**{k: min(getattr(self.options, k), most) for k, most in ceilings})
+
+    def described(self) -> dict[str, Any]:
+        return {"name": self.name} | to_jsonable_python(self.options)
+
+
+@dataclass(frozen=True)
+class SamplerSettings:
+    name: Literal["fast", "exact", "paper"] = "fast"
+    sweeps: Count | Literal["auto"] = "auto"
+    chains: Count = 1
+    batches: Count | Literal["auto"] = "auto"  # count updates in a sweep
+    moves: bool = True  # type-level moves
+    memory_mb: Count | Literal["auto"] = "auto"  # working memory for word lattices
+    penalties: dict[str, Annotated[float, Ge(0)]] = field(default_factory=dict)  # of the moves
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str
+    emission: Choice
+    lm: Choice
+    spelling: Choice  # `lm.spelling` to users
+    sampler: SamplerSettings = field(default_factory=SamplerSettings)
+    # `gold` takes the corpus's own words, and `phones` makes every phone a word.
+    boundaries: Literal["learn", "gold", "phones"] = "learn"
+    seed: Annotated[int, Interval(ge=0, lt=2**63)] = 0
+    device: str = "auto"

@@ -1,0 +1,51 @@
+"""Which moves and penalties a run's search has. The recipes' rules, free of torch."""
+
+from dataclasses import replace
+
+from jointseg.settings import Settings
+from jointseg.settings.validation import check_keys
+
+# Removing a category pays more than it seems to, once the next sweeps have settled its words. So a
+# category must earn this much, in nats for each vowel. Without words, it only covers the noise.
+_CATEGORY_TOLL, _MIXTURE_TOLL = 0.005, 0.001
+_RECUT_PENALTIES = {
+    "vowelless_toll": 0.0,
+    "split_bonus": 0.0,
+    "join_toll": 0.0,
+    "repetition_toll": 1.0,
+}
+
+
+def moves_of(settings: Settings) -> tuple[str, ...]:
+    has_words, has_categories = (
+        settings.boundaries != "phones",
+        settings.emission.plugin.reads == "measurements",
+    )
+    if settings.sampler.name == "paper":
+        return ("relabel_tables",) * (has_categories and has_words)
+    on_categories = ("relabel", "regroup", "part") if has_words else ("regroup_tokens",)
+    return ("recut",) * (settings.boundaries == "learn") + on_categories * has_categories
+
+
+def with_penalties(settings: Settings) -> Settings:
+    """With every penalty that the moves can pay, at its default unless the user has set it."""
+    moves, sampler = moves_of(settings) * settings.sampler.moves, settings.sampler
+    defaults = _RECUT_PENALTIES | settings.lm.plugin.penalties if "recut" in moves else {}
+    if {"regroup", "regroup_tokens"} & set(moves):
+        defaults["category_toll"] = _CATEGORY_TOLL if "regroup" in moves else _MIXTURE_TOLL
+    check_keys(sampler.penalties, list(defaults), "sampler.penalties.", "penalty")
+    return replace(settings, sampler=replace(sampler, penalties=defaults | sampler.penalties))
+
+
+def idle_in_search(settings: Settings) -> dict[str, str]:
+    sampler, causes = settings.sampler, {}
+    if sampler.moves and not moves_of(settings):
+        setup = f"sampler={sampler.name} and boundaries={settings.boundaries}"
+        causes["sampler.moves"] = f"emission={settings.emission.name} has no moves under {setup}"
+    choices = {"emission": settings.emission, "lm": settings.lm, "lm.spelling": settings.spelling}
+    for key, choice in choices.items() if sampler.name == "exact" else ():
+        changed = (
+            k for k, value in choice.plugin.proper.items() if getattr(choice.options, k) != value
+        )
+        causes |= {f"{key}.{option}": "sampler=exact turns it off" for option in changed}
+    return causes
