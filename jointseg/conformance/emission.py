@@ -10,10 +10,13 @@ from torch.testing import assert_close
 
 from jointseg.conformance.runs import CHAINS, RunConformance
 from jointseg.kernels.ragged import segment_sum
-from jointseg.model.interfaces import Stage
+from jointseg.model.counts import Offer
 from jointseg.model.lattice import PhoneLattice
 from jointseg.model.segmentation import Segmentation
 from jointseg.sampler import Sampler
+from jointseg.sampler.start import build_emission
+
+_OFFERS = Offer(), Offer(empty_categories=True), Offer(0.5, beam=True, empty_categories=True)
 
 
 class EmissionConformance(RunConformance):
@@ -65,26 +68,24 @@ class EmissionConformance(RunConformance):
         assert_close(sampler.emission.consensus(sample), sample.symbol)
 
     @torch.inference_mode()
-    def test_a_frozen_copy_keeps_the_alphabet(self) -> None:
-        sampler, corpus = self.finished(), self.corpus(seed=1).head(3)
-        learned = sampler.emission
-        frozen = learned.frozen(sampler.chains.segmentation, corpus)
-        assert frozen.alphabet.transcribed == learned.alphabet.transcribed
-        assert len(frozen.alphabet) == len(learned.alphabet)
-        assert len(frozen.nodes.offsets) - 1 == CHAINS * len(corpus)
+    def test_a_frozen_copy_reads_as_the_original_does(self) -> None:
+        sampler = self.finished()
+        present, choice = sampler.chains.segmentation, sampler.stage.model.emission
+        fresh = build_emission(choice, sampler.corpus, sampler.survey, CHAINS)
+        frozen = fresh.frozen(sampler.emission.learned(present))
+        for chain in range(CHAINS):
+            assert_close(*(each.read(present, chain).phones for each in (frozen, sampler.emission)))
 
     def _lattices(self) -> Iterator[tuple[Sampler, PhoneLattice]]:
-        """One before each sweep of a run, and then one for each of the other samplers."""
+        """One after each sweep of a run and before the first, for the offer of each sampler."""
         sampler = self.started()
-
-        def lattice(stage: Stage) -> PhoneLattice:
-            return sampler.emission.lattice(sampler.chains.segmentation, stage, sampler.random)
-
-        for sweep in range(sampler.sweeps):
-            yield sampler, lattice(sampler.schedule.stage(sweep))
+        while True:
+            for offer in _OFFERS:
+                present, random = sampler.chains.segmentation, sampler.random
+                yield sampler, sampler.emission.lattice(present, offer, random)
+            if sampler.sweep == sampler.sweeps:
+                return
             sampler.step()
-        yield sampler, lattice(Stage(sampler="exact"))
-        yield sampler, lattice(Stage(sampler="paper"))
 
 
 def _targets(lattice: PhoneLattice) -> Int[Tensor, "arcs"]:

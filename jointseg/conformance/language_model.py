@@ -13,13 +13,14 @@ from torch.testing import assert_close
 
 from jointseg.conformance.runs import CHAINS, RunConformance
 from jointseg.kernels.ragged import indices_of, true_indices
-from jointseg.model.interfaces import Stage
+from jointseg.model.counts import Offer
 from jointseg.model.pieces import Pieces
 from jointseg.model.restaurants.seating import Carry
 from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation
 from jointseg.sampler import Sampler
 from jointseg.sampler.recut import recut_edits
 from jointseg.sampler.resampling import Resampler
+from jointseg.sampler.start import build_lm
 
 _ENUMERATED_PHONES = 5
 _DRAWS = 25
@@ -59,21 +60,21 @@ class LanguageModelConformance(RunConformance):
         owner, words = pieces.owner(tokens), tokens.words.key.tolist()
         users = Counter(word for word, _ in set(zip(words, owner.tolist(), strict=True)))
         is_private = owner.new_tensor([users[word] for word in words]) == 1
-        is_new = sampler.lm.predictor(pieces).is_new(tokens, owner)
+        is_new = sampler.chains.counts.predictor(pieces).is_new(tokens, owner)
         assert is_new[is_private].all(), "A piece sees its own words."
         assert not is_new.all(), "No piece sees the others' words."
 
     @torch.inference_mode()
     def test_the_log_joint_depends_only_on_the_words_and_the_seating(self) -> None:
-        used, fresh = self.finished(), self.started().lm
-        fresh.count(used.chains.segmentation.tokens, used.chains.stage)
-        fresh.seat(Carry(used.chains.seating))
-        assert fresh.log_joint().shape == (CHAINS,)
-        assert_close(fresh.log_joint(), used.lm.log_joint())
+        used, fresh = self.finished().chains, self.started()
+        lm = build_lm(fresh.stages[-1].model, fresh.survey, CHAINS)
+        recount = lm.count(used.segmentation.tokens, Carry(used.seating))
+        assert recount.log_joint().shape == (CHAINS,)
+        assert_close(recount.log_joint(), used.counts.log_joint())
 
     @torch.inference_mode()
     def test_every_restaurant_is_listed_under_its_own_name(self) -> None:
-        lm = self.finished().lm
+        lm = self.finished().chains.counts
         names = [restaurant.name for restaurant in lm.restaurants()]
         assert len(set(names)) == len(names), f"Restaurants share a name: {names}"
         assert {restaurant.name for restaurant in lm.spelling.restaurants()} <= set(names)
@@ -81,36 +82,38 @@ class LanguageModelConformance(RunConformance):
     @torch.inference_mode()
     def test_edit_scores_follow_the_log_joint(self) -> None:
         sampler = self.started()
-        lm, present, seating = sampler.lm, sampler.chains.segmentation, sampler.chains.seating
-        edits = recut_edits(present.tokens, lm.may_join_next(present.tokens))
+        lm, present, seating = (
+            sampler.chains.counts,
+            sampler.chains.segmentation,
+            sampler.chains.seating,
+        )
+        edits = recut_edits(present.tokens, lm.joinable())
         scores, before = edits.scored(lm.score_edits), lm.log_joint().sum()
         tried = scores.argsort()[:: max(1, len(scores) // _EDITS_TRIED)]
         chosen = [edits.select(indices_of(scores) == candidate) for candidate in tried]
         gains = []
         for edited in [edit.apply(present, lm.cut_marks(edit)) for edit in chosen]:
-            lm.count(edited.tokens, sampler.chains.stage)
-            lm.seat(Carry(seating))
-            gains.append(lm.log_joint().sum() - before)
+            after = sampler.chains.lm.count(edited.tokens, Carry(seating))
+            gains.append(after.log_joint().sum() - before)
         correlation = torch.stack([scores[tried].double(), torch.stack(gains)]).corrcoef()[0, 1]
         assert correlation > _LEAST_CORRELATION, f"The correlation is only {correlation:.2f}."
 
     def _short_utterances(self, sampler: Sampler) -> tuple[Resampler, Segmentation]:
-        if not sampler.lm.is_correctable:
+        if sampler.chains.counts.steps:
             raise SkipTest("This model does not claim that log_prob is the weight of a path.")
         present, pieces = sampler.chains.segmentation, _utterances(sampler)
         phones = pieces.last_node - pieces.first_node
         pieces = pieces.select(true_indices(phones == _ENUMERATED_PHONES))
         assert len(pieces), f"The corpus needs an utterance of {_ENUMERATED_PHONES} phones."
-        lattice = sampler.emission.lattice(present, Stage(), sampler.random)
-        predictor, seed = sampler.lm.predictor(pieces), sampler.random.key()
+        lattice = sampler.emission.lattice(present, Offer(), sampler.random)
+        predictor, seed = sampler.chains.counts.predictor(pieces), sampler.random.key()
         return Resampler(
             present.nodes, lattice, predictor, pieces, seed, _ENUMERATED_PHONES
         ), present
 
 
 def _utterances(sampler: Sampler) -> Pieces:
-    nodes = sampler.emission.nodes
-    return Pieces.whole(nodes.offsets, nodes.utterance_chain)
+    return Pieces.whole(sampler.emission.nodes)
 
 
 def _inner_nodes(pieces: Pieces) -> Tensor:

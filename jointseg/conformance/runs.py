@@ -11,6 +11,7 @@ from torch.testing import assert_close
 from jointseg.corpus import Corpus, load_corpus
 from jointseg.runs.inputs import as_read_by
 from jointseg.sampler import Sampler
+from jointseg.sampler.fitted import Fitted
 from jointseg.settings import Settings
 from jointseg.settings.configuration import configure
 
@@ -64,7 +65,7 @@ class RunConformance(ABC):
         with torch.device("meta"):  # a tensor that takes the default device then has no values
             sampler = self.finished()
             sampler.consensus()
-            sampler.apply(self.corpus(seed=1))
+            fitted(sampler).analyse(self.corpus(seed=1))
 
     def test_gold_boundaries_change_nothing(self) -> None:
         without_gold = replace(self.corpus(seed=0), gold_word_end=None, reference=None)
@@ -73,18 +74,24 @@ class RunConformance(ABC):
     def test_new_data_with_an_unseen_phone_is_scored_and_teaches_nothing(self) -> None:
         sampler, corpus = self.finished(), self.corpus(seed=1)
         corpus = corpus.renamed([*corpus.symbols[:-1], "unseen"])
-        before, first = sampler.state(), sampler.apply(corpus)
+        model = fitted(sampler)
+        before = {name: value.clone() for name, value in model.arrays.items()}
+        first = model.analyse(corpus)
         assert first.utterance_log_prob is not None
         assert len(first.utterance_log_prob) == len(corpus)
         assert np.isfinite(first.utterance_log_prob).all(), "An utterance has no probability."
-        assert_close(sampler.apply(corpus).word_log_prob, first.word_log_prob)
-        assert_close(sampler.state(), before, rtol=0, atol=0)
+        assert_close(model.analyse(corpus).word_log_prob, first.word_log_prob)
+        assert_close(model.arrays, before, rtol=0, atol=0)
 
     def test_a_single_utterance_can_be_fitted(self) -> None:
         corpus = self.corpus(seed=0)
         longest = np.arange(len(corpus)) == np.diff(corpus.offsets).argmax()
         sampler = self.started(corpus.select(longest))
         assert np.isfinite(sampler.step()["log_joint"])
+
+
+def fitted(sampler: Sampler) -> Fitted:
+    return Fitted.of(sampler.corpus, sampler.settings, sampler.state())
 
 
 def _finish(sampler: Sampler) -> Sampler:

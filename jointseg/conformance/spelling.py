@@ -12,13 +12,13 @@ from torch.testing import assert_close
 from jointseg.conformance.runs import CHAINS, RunConformance
 from jointseg.kernels.ragged import indices_of
 from jointseg.model.alphabet import Alphabet
-from jointseg.model.interfaces import Spelling, Stage
 from jointseg.model.lattice import Nodes, PhoneLattice
 from jointseg.model.lattices.batch import Batch
 from jointseg.model.lattices.spans import Spans
 from jointseg.model.pieces import Pieces
 from jointseg.model.restaurants.held_out import NO_FOLD
 from jointseg.model.restaurants.seating import Carry
+from jointseg.model.spelling import Spelling
 from jointseg.model.strings import Strings
 from jointseg.settings import registry
 
@@ -58,19 +58,19 @@ class SpellingConformance(RunConformance):
         spelling, _ = self._learned(_LEXICONS)
         words = self._strings(_LEXICONS)
         with_all, fold = _log_prob(spelling, words), torch.zeros_like(words.chain)
-        spelling.hold_out(fold)
+        spelling = spelling.without(fold)
         assert_close(spelling.log_prob(words, fold + 1), with_all, rtol=0, atol=_TOLERANCE)
         assert spelling.log_prob(words, fold).sum() <= with_all.sum() + _TOLERANCE
 
     def test_spans_score_as_their_strings_do(self) -> None:
         spelling, seated = self._learned(_LEXICONS)
-        spelling.hold_out(indices_of(seated) % 2)
+        spelling = spelling.without(indices_of(seated) % 2)
         utterances = self._strings([["bacabaccab", "b", "ccbba"], ["abcacbabaa", "aa"]])
         nodes = Nodes.in_a_row(utterances.length)
         symbol = torch.full_like(nodes.depth, -1).masked_scatter(
             nodes.depth > 0, utterances.symbols
         )
-        pieces = Pieces.whole(nodes.offsets, utterances.chain)
+        pieces = Pieces.whole(nodes, utterances.chain)
         batch = Batch(nodes, PhoneLattice.along(symbol, nodes), pieces)
         spans, fold = Spans(batch, indices_of(batch.piece), nodes.longest), batch.owner % 2
         shared = spelling.span_log_prob(spans, fold)
@@ -83,10 +83,9 @@ class SpellingConformance(RunConformance):
         choice, words = self.settings().spelling, self._strings(lexicons)
         alphabet = Alphabet(tuple(_SYMBOLS), 0, frozenset("a"), torch.device(self.device))
         spelling: Spelling = registry.load(choice)(choice.options, alphabet, CHAINS)
-        spelling.count(words, Stage())
+        spelling = spelling.of_lexicon(words)
         seated = spelling.seat(words.length, Carry({}))
-        spelling.hold_out(torch.full_like(words.chain, NO_FOLD))
-        return spelling, seated
+        return spelling.without(torch.full_like(words.chain, NO_FOLD)), seated
 
     def _strings(self, by_chain: Sequence[list[str]]) -> Strings:
         words = [(chain, word) for chain, each in enumerate(by_chain) for word in each]
