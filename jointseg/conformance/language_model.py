@@ -6,26 +6,28 @@ from itertools import product
 from typing import Any
 from unittest import SkipTest
 
+import numpy as np
 import torch
 from jaxtyping import Bool, Float
 from torch import Tensor
-from torch.testing import assert_close
 
-from jointseg.conformance.runs import CHAINS, RunConformance
-from jointseg.kernels.ragged import indices_of, true_indices
+from jointseg.conformance.edit_gains import scores_and_gains
+from jointseg.conformance.runs import CHAINS, RunConformance, assert_near, finish
+from jointseg.kernels.ragged import true_indices
 from jointseg.model.counts import Offer
 from jointseg.model.pieces import Pieces
 from jointseg.model.restaurants.seating import Carry
 from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation
 from jointseg.sampler import Sampler
-from jointseg.sampler.recut import recut_edits
 from jointseg.sampler.resampling import Resampler
 from jointseg.sampler.start import build_lm
+from jointseg.settings.configuration import configure
 
-_ENUMERATED_PHONES = 5
-_DRAWS = 25
+_ENUMERATED_PHONES, _ENUMERATED_LINES = 5, 40
+_DRAWS = 400
 _MOST_STANDARD_ERRORS = 4.5
-_EDITS_TRIED, _LEAST_CORRELATION = 20, 0.7
+# A score sums the tables out by a mean field. In nats, where gains run from about -20 to 10.
+_EDITED_UTTERANCES, _WORST_EDIT_ERROR, _MEAN_EDIT_ERROR = 20, 1.0, 0.3
 
 
 class LanguageModelConformance(RunConformance):
@@ -34,19 +36,17 @@ class LanguageModelConformance(RunConformance):
 
     @torch.inference_mode()
     def test_forward_totals_match_enumeration(self) -> None:
-        resampler, present = self._short_utterances(self.finished())
+        resampler, present = _short_utterances(finish(self._on_short_lines()))
         log_weights, _ = _enumerate(resampler, present)
-        assert_close(resampler.log_totals().double(), log_weights.logsumexp(0), rtol=0, atol=1e-3)
+        totals = resampler.log_totals().double()
+        assert_near(totals, log_weights.logsumexp(0), "Totals do not follow Predictor.log_prob.")
 
     @torch.inference_mode()
     def test_sampled_boundaries_match_enumeration(self) -> None:
-        sampler = self.started()  # while it is still unsure of its words
-        resampler, present = self._short_utterances(sampler)
+        resampler, present = _short_utterances(self._on_short_lines())  # while it is still unsure
         log_weights, cuts = _enumerate(resampler, present)
         expected = log_weights.softmax(0).T @ cuts.double()
-        samples = [
-            replace(resampler, seed=sampler.random.key()).sample(present)[0] for _ in range(_DRAWS)
-        ]
+        samples, _ = resampler.samples(present, _DRAWS)
         inside = _inner_nodes(resampler.pieces)
         found = torch.stack([sample.mark[inside] > 0 for sample in samples]).sum(0)
         variance = _DRAWS * expected * (1 - expected)
@@ -70,7 +70,7 @@ class LanguageModelConformance(RunConformance):
         lm = build_lm(fresh.stages[-1].model, fresh.survey, CHAINS)
         recount = lm.count(used.segmentation.tokens, Carry(used.seating))
         assert recount.log_joint().shape == (CHAINS,)
-        assert_close(recount.log_joint(), used.counts.log_joint())
+        assert_near(recount.log_joint(), used.counts.log_joint(), "A recount differs.", within=1e-6)
 
     @torch.inference_mode()
     def test_every_restaurant_is_listed_under_its_own_name(self) -> None:
@@ -80,36 +80,36 @@ class LanguageModelConformance(RunConformance):
         assert {restaurant.name for restaurant in lm.spelling.restaurants()} <= set(names)
 
     @torch.inference_mode()
-    def test_edit_scores_follow_the_log_joint(self) -> None:
-        sampler = self.started()
-        lm, present, seating = (
-            sampler.chains.counts,
-            sampler.chains.segmentation,
-            sampler.chains.seating,
-        )
-        edits = recut_edits(present.tokens, lm.joinable())
-        scores, before = edits.scored(lm.score_edits), lm.log_joint().sum()
-        tried = scores.argsort()[:: max(1, len(scores) // _EDITS_TRIED)]
-        chosen = [edits.select(indices_of(scores) == candidate) for candidate in tried]
-        gains = []
-        for edited in [edit.apply(present, lm.cut_marks(edit)) for edit in chosen]:
-            after = sampler.chains.lm.count(edited.tokens, Carry(seating))
-            gains.append(after.log_joint().sum() - before)
-        correlation = torch.stack([scores[tried].double(), torch.stack(gains)]).corrcoef()[0, 1]
-        assert correlation > _LEAST_CORRELATION, f"The correlation is only {correlation:.2f}."
+    def test_edit_scores_are_the_change_in_the_log_joint(self) -> None:
+        """Over a spelling that learns nothing, since a score holds the spelling still."""
+        lm = self.overrides()["lm"] | {"spelling": "uniform"}
+        options = {"sweeps": self.settings().sampler.sweeps, "batches": 1, "moves": False}
+        settings = configure("bigram", lm=lm, sampler=options, device=self.device)
+        sampler = Sampler(self.corpus(seed=0).head(_EDITED_UTTERANCES), settings)
+        early, late = scores_and_gains(sampler), scores_and_gains(finish(sampler))
+        scores, gains = map(torch.cat, zip(early, late, strict=True))
+        problem, error = "Edit scores miss the change in the log joint.", (scores - gains).abs()
+        assert_near(scores, gains, problem, within=_WORST_EDIT_ERROR)
+        assert error.mean() < _MEAN_EDIT_ERROR, f"{problem} The mean error is {error.mean():.2f}."
 
-    def _short_utterances(self, sampler: Sampler) -> tuple[Resampler, Segmentation]:
+    def _on_short_lines(self) -> Sampler:
+        """The corpus is cut anywhere, so that many of its boundaries are in doubt."""
+        corpus = self.corpus(seed=0)
+        offsets = np.r_[0 : len(corpus.phones) : _ENUMERATED_PHONES, len(corpus.phones)]
+        ids = tuple(map(str, range(len(offsets) - 1)))
+        lines = replace(corpus, offsets=offsets, ids=ids, gold_word_end=None, blank_lines=None)
+        sampler = self.started(lines.head(_ENUMERATED_LINES))
         if sampler.chains.counts.steps:
-            raise SkipTest("This model does not claim that log_prob is the weight of a path.")
-        present, pieces = sampler.chains.segmentation, _utterances(sampler)
-        phones = pieces.last_node - pieces.first_node
-        pieces = pieces.select(true_indices(phones == _ENUMERATED_PHONES))
-        assert len(pieces), f"The corpus needs an utterance of {_ENUMERATED_PHONES} phones."
-        lattice = sampler.emission.lattice(present, Offer(), sampler.random)
-        predictor, seed = sampler.chains.counts.predictor(pieces), sampler.random.key()
-        return Resampler(
-            present.nodes, lattice, predictor, pieces, seed, _ENUMERATED_PHONES
-        ), present
+            raise SkipTest("A phrase model does not claim that log_prob is the weight of a path.")
+        return sampler
+
+
+def _short_utterances(sampler: Sampler) -> tuple[Resampler, Segmentation]:
+    present, pieces, random = sampler.chains.segmentation, _utterances(sampler), sampler.random
+    pieces = pieces.select(true_indices(pieces.last_node - pieces.first_node == _ENUMERATED_PHONES))
+    lattice = sampler.emission.lattice(present, Offer(), random)
+    predictor, seed = sampler.chains.counts.predictor(pieces), random.key()
+    return Resampler(present.nodes, lattice, predictor, pieces, seed, _ENUMERATED_PHONES), present
 
 
 def _utterances(sampler: Sampler) -> Pieces:

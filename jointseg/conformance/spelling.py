@@ -7,9 +7,8 @@ from typing import Any
 import torch
 from jaxtyping import Float
 from torch import Tensor
-from torch.testing import assert_close
 
-from jointseg.conformance.runs import CHAINS, RunConformance
+from jointseg.conformance.runs import CHAINS, RunConformance, assert_near
 from jointseg.kernels.ragged import indices_of
 from jointseg.model.alphabet import Alphabet
 from jointseg.model.lattice import Nodes, PhoneLattice
@@ -41,25 +40,36 @@ class SpellingConformance(RunConformance):
         ]
         mass = _log_prob(spelling, self._strings([every] * CHAINS)).exp().view(CHAINS, -1).sum(1)
         # The rest belongs to longer strings, and in some models to the empty one.
-        assert ((mass > _LEAST_LISTED_MASS) & (mass < 1 + _TOLERANCE)).all(), f"It is {mass}."
+        assert ((mass > _LEAST_LISTED_MASS) & (mass < 1 + _TOLERANCE)).all(), f"Mass: {mass}"
 
     def test_seat_returns_the_log_prob_of_the_lexicon(self) -> None:
         spelling, seated = self._learned(_LEXICONS)
-        assert_close(seated, _log_prob(spelling, self._strings(_LEXICONS)), rtol=0, atol=_TOLERANCE)
+        assert_near(seated, _log_prob(spelling, self._strings(_LEXICONS)), "seat differs.")
 
     def test_a_chain_learns_nothing_from_another(self) -> None:
         one, _ = self._learned(_LEXICONS)
         other, _ = self._learned([_LEXICONS[0], ["cacc", "caba"]])
         words = self._strings([["ba", "cacc", "bcac"]])
-        assert_close(_log_prob(one, words), _log_prob(other, words))
-        assert_close(one.log_joint()[0], other.log_joint()[0])
+        problem = "One chain learns from another."
+        assert_near(_log_prob(one, words), _log_prob(other, words), problem, within=1e-5)
+        assert_near(one.log_joint()[0], other.log_joint()[0], problem, within=1e-6)
+
+    def test_a_new_count_leaves_the_last_one_alone(self) -> None:
+        spelling, _ = self._learned(_LEXICONS)
+        words, others = self._strings(_LEXICONS), self._strings([["cacc"], ["caba", "b"]])
+        before = _log_prob(spelling, words), spelling.log_joint().clone()
+        recounted = spelling.of_lexicon(others)
+        recounted.seat(others.length, Carry({}))
+        recounted.without(torch.zeros_like(others.chain))
+        after = _log_prob(spelling, words), spelling.log_joint()
+        assert_near(after, before, "Copies share something that changes in place.", within=0)
 
     def test_a_fold_is_hidden_only_from_itself(self) -> None:
         spelling, _ = self._learned(_LEXICONS)
         words = self._strings(_LEXICONS)
         with_all, fold = _log_prob(spelling, words), torch.zeros_like(words.chain)
         spelling = spelling.without(fold)
-        assert_close(spelling.log_prob(words, fold + 1), with_all, rtol=0, atol=_TOLERANCE)
+        assert_near(spelling.log_prob(words, fold + 1), with_all, "Another fold misses its words.")
         assert spelling.log_prob(words, fold).sum() <= with_all.sum() + _TOLERANCE
 
     def test_spans_score_as_their_strings_do(self) -> None:
@@ -76,7 +86,7 @@ class SpellingConformance(RunConformance):
         shared = spelling.span_log_prob(spans, fold)
         one_by_one = Spelling.span_log_prob(spelling, spans, fold)
         exists = spans.log_weight.isfinite()
-        assert_close(shared[exists], one_by_one[exists], rtol=0, atol=_TOLERANCE)
+        assert_near(shared[exists], one_by_one[exists], "span_log_prob differs from log_prob.")
 
     def _learned(self, lexicons: Sequence[list[str]]) -> tuple[Spelling, Float[Tensor, "words"]]:
         """A model that has spelled each word once for each of its letters."""
