@@ -83,9 +83,10 @@ def count_operations(job: Job) -> Row:
     if sampler.device.type == "cpu":
         sampler.chains.workspace.memory_mb = _GPU_MEMORY_MB
     counters: dict[bool, list[OperationCounter]] = {False: [], True: []}
+    whole = [stage for stage in sampler.stages if stage.share == 1]
+    has_moves = [sweep in stage.move_sweeps for stage in whole for sweep in range(len(stage))]
     while sampler.sweep < sampler.sweeps:
-        has_moves = sampler.schedule.searches(sampler.sweep)
-        counters[has_moves].append(OperationCounter().run(sampler.step))
+        counters[has_moves[sampler.sweep]].append(OperationCounter().run(sampler.step))
     plain = _median(counters[False])
     row: Row = {"operations": plain.operations, "waits": plain.waits.total()}
     if counters[True]:

@@ -12,6 +12,11 @@ from benchmarks.tables import Row, token_f
 from jointseg.corpus import Corpus
 from jointseg.evaluation import evaluate
 from jointseg.kernels.graph import Forward
+from jointseg.model.phrases.derivation import PhraseCounts
+from jointseg.model.phrases.predictor import PhrasePredictor
+from jointseg.model.restaurants.hierarchy import Hierarchy
+from jointseg.model.words.counts import WordCounts
+from jointseg.model.words.predictor import WordPredictor
 from jointseg.runs import inputs
 from jointseg.sampler import Sampler
 from jointseg.sampler.chains import Chains
@@ -41,7 +46,7 @@ def time_sampler(job: Job) -> tuple[Row, Row]:
     for name, functions in phases.items():
         for owner, function in functions:
             watch.wrap(owner, function, name, unless_in=(MOVES, _PILOT))
-    watch.wrap(sampler, "_start_from", _PILOT)
+    watch.wrap(sampler, "_carry_over", _PILOT)
     with watch.section(_REST):
         while sampler.sweep < sampler.sweeps:
             sampler.step()
@@ -66,18 +71,17 @@ def time_sampler(job: Job) -> tuple[Row, Row]:
 
 def _phases(sampler: Sampler) -> dict[str, list[tuple[Any, str]]]:
     """The functions of each phase. A call within another counts only towards its own."""
-    emission, lm = sampler.emission, sampler.lm
-    with torch.inference_mode():
-        predictor_class = type(lm.predictor(None))
+    # Classes, because each count and each stage has objects of its own.
+    emission, counts = type(sampler.emission), (WordCounts, PhraseCounts)
     return {
         "emission": [(emission, "lattice"), (emission, "update"), (emission, "vote")],
-        "holding out": [(lm, "predictor")],
+        "holding out": [(each, "predictor") for each in counts],
         "layout": [(Resampler, "sample"), (Resampler, "log_totals")],
-        "word lattice": [(predictor_class, "word_graph")],
+        "word lattice": [(WordPredictor, "word_graph"), (PhrasePredictor, "word_graph")],
         "forward": [(Forward, "__init__")],
         "backward": [(Forward, "sample")],
         "counting": [(Chains, "move_to")],
-        "seating": [(lm, "seat")],
-        "log joint": [(lm, "log_joint"), (emission, "log_likelihood")],
-        MOVES: [(sampler, "_search")],
+        "seating": [(Hierarchy, "seat"), (Hierarchy, "predict")],
+        "log joint": [*((each, "log_joint") for each in counts), (emission, "log_likelihood")],
+        MOVES: [(sampler, "_moved")],
     }

@@ -13,15 +13,18 @@ from jointseg import Corpus, configure, load_corpus
 from jointseg.corpus.data import Lattices, Measurements
 from jointseg.kernels.pitman_yor import DISCOUNT_STEP
 from jointseg.kernels.random import Random
-from jointseg.model.interfaces import Stage
+from jointseg.model.counts import Offer, Search
 from jointseg.model.phrases.grammar import FUNCTION, word_mark
 from jointseg.model.restaurants.restaurant import Hyperparameters
 from jointseg.model.segmentation import FULL_BOUNDARY, WORD_END, Segmentation
 from jointseg.model.strings import Strings
 from jointseg.sampler import Sampler
+from jointseg.sampler.fitted import Fitted
+from jointseg.sampler.start import build_lm
 
 MARKS = {"": 0, "|": FULL_BOUNDARY, " ": WORD_END, "-": word_mark(FUNCTION)}
 VOWELS = "aeiou"
+CENTRES = {"i": (300, 2300), "u": (320, 900), "a": (750, 1400)}
 
 # Concentrations near 1, where the counts of a tiny corpus matter.
 UNIGRAM = {"name": "dirichlet", "order": 1, "alpha": 1.5}
@@ -109,16 +112,22 @@ def finished(sampler):
     return sampler
 
 
+def applied(sampler, corpus):
+    """New data, as the model that a sampler has fitted analyses it."""
+    return Fitted.of(sampler.corpus, sampler.settings, sampler.state()).analyse(corpus)
+
+
 def symbols_of(sampler):
     """One character for each symbol of the alphabet. Learned categories are digits."""
     alphabet = sampler.emission.alphabet
     return "".join(alphabet.transcribed) + "".join(map(str, range(alphabet.categories)))
 
 
-def oracle_for(sampler):
+def oracle_for(sampler, model=None):
+    """Of the last stage's model, unless another is given."""
     symbols, known = symbols_of(sampler), sampler.emission.alphabet.vowels
     vowels = "".join(each for each in symbols if each in known or each.isdigit())
-    return oracles.Model(sampler.settings, symbols, vowels)
+    return oracles.Model(model or sampler.stages[-1].model, symbols, vowels)
 
 
 def strings(sampler, words, chain=0):
@@ -208,15 +217,42 @@ def segmentation_of(sampler, chain_analyses):
 
 def put(sampler, analyses, tables_for=two_a_table):
     """Give every chain these analyses, under the fully grown model."""
-    segmentation = segmentation_of(sampler, [analyses] * sampler.lm.chains)
-    sampler.chains.stage = Stage()
+    chains = sampler.settings.sampler.chains
+    segmentation = segmentation_of(sampler, [analyses] * chains)
+    sampler.chains.lm = build_lm(sampler.stages[-1].model, sampler.survey, chains)
+    sampler.emission.options = sampler.stages[-1].model.emission.options
     sampler.chains.move_to(segmentation, FixedSeating(tables_for))
     return sampler
+
+
+def search_of(sampler, **penalties):
+    """What a move starts from, in the sampler's present state."""
+    chains = sampler.chains
+    state = chains.segmentation, chains.counts, sampler.random
+    return Search(*state, Offer(), penalties, chains.resample)
 
 
 def holding(analyses, lm, tables_for=two_a_table, **options):
     """A sampler whose corpus and state are these analyses."""
     return put(sampler_for(text_corpus(*analyses), lm, **options), analyses, tables_for)
+
+
+def hearing(tokens, lm=UNIGRAM, **options):
+    """A sampler in a state of one-vowel utterances. `tokens` counts each (analysis, true vowel):
+    ("b0|", "i") is a word that sounds like "bi", and has its vowel in category 0."""
+    analyses, heard = zip(*Counter(tokens).elements(), strict=True)
+    values = np.random.default_rng(0).normal([CENTRES[each] for each in heard], [20, 60])
+    lines = [re.sub(r"\d", "a", phones_of(analysis)) for analysis in analyses]
+    sampler = put(sampler_for(formant_corpus(lines, values), lm, **options), analyses)
+    sampler.emission.update(sampler.chains.segmentation, sampler.random)
+    return sampler
+
+
+def after(move, sampler, **penalties):
+    """The first chain's analyses after a move, which is a function or has a name."""
+    move = move if callable(move) else sampler.emission.moves()[move]
+    with torch.inference_mode():
+        return list(analyses_of(sampler, move(search_of(sampler, **penalties)))[0])
 
 
 def cells_of(restaurant, chain):

@@ -117,10 +117,10 @@ def predictive(events, counts, power=1.0):
 
 
 class Model:
-    """The generative story of a run's settings, over these symbols."""
+    """The generative story of a stage's model, over these symbols."""
 
-    def __init__(self, settings, symbols, vowels):
-        self.lm, self.spelling = settings.lm, settings.spelling
+    def __init__(self, model, symbols, vowels):
+        self.lm, self.spelling = model.lm, model.spelling
         self.symbols, self.vowels = symbols, vowels
 
     def events(self, *analyses):

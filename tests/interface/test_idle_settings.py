@@ -84,7 +84,7 @@ def test_a_stored_run_that_lists_idle_settings_opens(tmp_path, model):
 
 
 def test_a_dry_run_shows_the_stored_runs_settings(cli):
-    cli("model=random", "seed=4", "corpus.limit=5", "out=run")
+    cli("model=unigram", "sampler.sweeps=1", "seed=4", "corpus.limit=5", "out=run")
     assert (
         cli("resume=run", "dry_run=true").out.strip() == Path("run/config.yaml").read_text().strip()
     )

@@ -73,11 +73,18 @@ def test_the_emission_marginalises_missing_features():
     values = [[300, 2200], [np.nan, 1200], [700, np.nan], [650, 1100], [320, 2100], [500, 1600]]
     corpus = formant_corpus(["baba", "aba", "aab"], values)
     emission = sampler_for(corpus, emission={"categories": 2}, chains=2).emission
-    found, parameters = emission.log_densities(emission.columns), emission.parameters
+    found, parameters = emission.log_densities(emission.columns), Gaussians(**emission.parameters)
     for chain, vowel, column in found.isfinite().nonzero().tolist():
         known, own = ~np.isnan(values[vowel]), (chain, emission.columns[column])
         mean, covariance = parameters.mean[own][known], parameters.covariance[own][known][:, known]
-        point = emission.data.values[vowel][known]
-        expected = stats.multivariate_normal.logpdf(point, mean, covariance)
+        # The parameters are in standard units, and the density is in the corpus's own.
+        centre, spread = emission.survey.centre[known], emission.survey.spread[known]
+        mean, covariance = (
+            mean.numpy() * spread + centre,
+            covariance.numpy() * np.outer(spread, spread),
+        )
+        expected = stats.multivariate_normal.logpdf(
+            np.array(values[vowel])[known], mean, covariance
+        )
         assert float(found[chain, vowel, column]) == pytest.approx(expected, rel=1e-3, abs=1e-3)
     assert found.isfinite().any(-1).all()

@@ -21,7 +21,7 @@ from harness import (
 )
 from monte_carlo import assert_drawn_from, assert_mean
 
-from jointseg.model.interfaces import Stage
+from jointseg.model.counts import Offer
 from jointseg.model.pieces import Pieces
 from jointseg.sampler.resampling import Resampler
 
@@ -51,8 +51,8 @@ class Case:
         self.sampler = put(sampler_for(corpus, lm, chains=chains), analyses, tables_for)
         nodes = self.sampler.emission.nodes
         first = torch.arange(chains) * len(corpus)
-        self.pieces = Pieces.whole(nodes.offsets, nodes.utterance_chain).select(first)
-        self.predictor = self.sampler.lm.predictor(self.pieces if held_out else None)
+        self.pieces = Pieces.whole(nodes).select(first)
+        self.predictor = self.sampler.chains.counts.predictor(self.pieces if held_out else None)
 
         self.model = oracle_for(self.sampler)
         self.counts = oracles.counted(self.model.events(*analyses), tables_for)
@@ -74,7 +74,7 @@ class Case:
     def sample(self, **options):
         """Each chain's analysis, and its forward total."""
         sampler, emission = self.sampler, self.sampler.emission
-        lattice, seed = emission.lattice(None, Stage(), sampler.random), sampler.random.key()
+        lattice, seed = emission.lattice(None, Offer(), sampler.random), sampler.random.key()
         resampler = Resampler(
             emission.nodes, lattice, self.predictor, self.pieces, seed, 4, **options
         )

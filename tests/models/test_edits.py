@@ -6,8 +6,9 @@ import numpy as np
 import oracles
 import pytest
 import torch
-from harness import BIGRAM, UNIGRAM, analyses_of, holding, oracle_for, symbols_of
+from harness import BIGRAM, NPY, UNIGRAM, analyses_of, holding, oracle_for, symbols_of
 
+from jointseg.conformance.edit_gains import log_marginal as sampled_log_marginal
 from jointseg.model.restaurants.seating import Redraw
 from jointseg.model.segmentation import FULL_BOUNDARY
 from jointseg.sampler.recut import recut_edits
@@ -54,7 +55,7 @@ def test_an_edit_rewrites_every_occurrence_and_nothing_else():
 @pytest.mark.parametrize("lm", [UNIGRAM, BIGRAM], ids=["unigram", "bigram"])
 def test_scores_are_close_to_the_change_in_log_marginal(lm):
     sampler = holding(ANALYSES, lm)
-    sampler.chains.reseat(Redraw(sampler.random))
+    sampler.chains.move_to(sampler.chains.segmentation, Redraw(sampler.random))
     model, edits = oracle_for(sampler), candidates(sampler)
 
     def log_marginal(analyses):
@@ -62,8 +63,29 @@ def test_scores_are_close_to_the_change_in_log_marginal(lm):
 
     after = np.array([log_marginal(each) for *_, each in each_applied(sampler, edits)])
     np.testing.assert_allclose(
-        sampler.lm.score_edits(edits), after - log_marginal(ANALYSES), atol=0.5
+        sampler.chains.counts.score_edits(edits), after - log_marginal(ANALYSES), atol=0.5
     )
+
+
+@pytest.mark.parametrize(
+    ("lm", "analyses", "strengths"),
+    [
+        (BIGRAM, ANALYSES, {}),
+        (NPY | {"spelling": "uniform"}, ANALYSES, {"word1": 10, "word2": 10}),
+        (
+            {"name": "phrase", "spelling": "uniform"},
+            ["b-ab|b-ab|", "b-ab|ab ab|", "ab ab|b-ab|"],
+            {"phrase1": 100, "content1": 100, "function1": 10},
+        ),
+    ],
+    ids=["dirichlet", "npy", "phrase"],
+)
+def test_the_suites_yardstick_for_scores_matches_enumeration(lm, analyses, strengths, monkeypatch):
+    sampler = holding(analyses, lm)
+    monkeypatch.setattr(oracles, "pinned", lambda name: oracles.Cache(name, strengths[name], 0.5))
+    expected = math.log(oracles.marginal(oracle_for(sampler).events(*analyses)))
+    found = sampled_log_marginal(sampler, sampler.chains.segmentation)
+    assert float(found) == pytest.approx(expected, abs=0.1)
 
 
 def test_winners_gain_and_share_no_token():

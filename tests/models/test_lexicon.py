@@ -6,7 +6,7 @@ import torch
 from harness import sampler_for, strings, text_corpus
 
 from jointseg.kernels.ragged import indices_of
-from jointseg.model.interfaces import Stage
+from jointseg.model.counts import Offer
 from jointseg.model.lattices.batch import Batch
 from jointseg.model.lattices.lexicon import Lexicon
 from jointseg.model.lattices.spans import Spans
@@ -22,8 +22,8 @@ def test_every_occurrence_of_every_entry_is_found(symbols, as_transcript):
     lines += letters
     sampler = sampler_for(text_corpus(*lines))
     nodes = sampler.emission.nodes
-    lattice = sampler.emission.lattice(None, Stage(), sampler.random)
-    batch = Batch(nodes, lattice, Pieces.whole(nodes.offsets, nodes.utterance_chain))
+    lattice = sampler.emission.lattice(None, Offer(), sampler.random)
+    batch = Batch(nodes, lattice, Pieces.whole(nodes))
     batch.is_single_path = as_transcript
     with torch.inference_mode():
         spans = Spans(batch, indices_of(batch.piece), longest=3)

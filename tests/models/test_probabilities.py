@@ -27,7 +27,7 @@ from harness import (
     two_a_table,
 )
 
-from jointseg.model.interfaces import Stage
+from jointseg.model.counts import Offer
 from jointseg.model.lattices.batch import Batch
 from jointseg.model.lattices.spans import Spans
 from jointseg.model.pieces import Pieces
@@ -50,6 +50,13 @@ def spelling(request):
     return SPELLINGS[request.param]
 
 
+def with_folds(sampler, folds):
+    """The counted spelling, with its words dealt into this many folds and `NO_FOLD`."""
+    counts = sampler.chains.counts
+    fold = torch.arange(len(counts.word_dish)) % (folds + 1)
+    return counts.spelling.without(fold.where(fold < folds, NO_FOLD))
+
+
 def all_words(symbols, longest):
     return ["".join(each) for n in range(1, longest + 1) for each in product(symbols, repeat=n)]
 
@@ -64,13 +71,15 @@ def test_the_log_joint(name, tables_for):
     sampler = holding(analyses, LANGUAGE_MODELS[name], tables_for, chains=2)
     events = oracle_for(sampler).events(*analyses)
     prob = oracles.seatings(events)[frozenset(oracles.counted(events, tables_for).items())]
-    np.testing.assert_allclose(sampler.lm.log_joint(), math.log(prob), atol=1e-4)
+    np.testing.assert_allclose(sampler.chains.counts.log_joint(), math.log(prob), atol=1e-4)
 
 
 @pytest.mark.parametrize("lm", [*LANGUAGE_MODELS.values(), "npy"], ids=[*LANGUAGE_MODELS, "npy"])
 def test_each_context_of_each_restaurant_sums_to_one(lm):
     """The parent sums to 1, so the cells' own mass and the back-off must make up the total."""
-    for restaurant in finished(sampler_for(toy(), lm, sweeps=3, chains=2)).lm.restaurants():
+    for restaurant in finished(
+        sampler_for(toy(), lm, sweeps=3, chains=2)
+    ).chains.counts.restaurants():
         seen = restaurant.per_context(restaurant.mass[:-1])
         torch.testing.assert_close(seen + restaurant.open_mass[:-1], restaurant.total[:-1])
         assert (restaurant.mass[:-1] > 0).all()
@@ -84,19 +93,19 @@ def test_the_next_word_sums_to_one(lm, order):
     sampler = holding(["ab|ab|a|", "ab|b|", "b|ab|ab|", "ab|"], lm)
     analyses = ["ab|", *(f"ab|{word}|" for word in all_words("ab", 6))]
     tokens = holding(analyses, lm).chains.segmentation.tokens
-    pieces = Pieces.whole(tokens.nodes.offsets, tokens.nodes.utterance_chain)
-    words, utterances = sampler.lm.predictor(None).log_prob(tokens, pieces)
+    pieces = Pieces.whole(tokens.nodes)
+    words, utterances = sampler.chains.counts.predictor(None).log_prob(tokens, pieces)
     ending = (utterances[0] - words[0]).exp() if order == 2 else 0
     assert float(words[~tokens.is_first].exp().sum() + ending) == pytest.approx(1, abs=1e-4)
 
 
 def test_spellings_follow_the_oracle_without_each_fold(spelling):
     sampler, lexicon = holding(WORDS, UNIGRAM | {"spelling": spelling}), ["bab", "kibba", "bb", "a"]
-    model, spelling = oracle_for(sampler), sampler.lm.spelling
+    model, spelling = oracle_for(sampler), sampler.chains.counts.spelling
     times, folds = [3, 1, 2, 2], [0, 1, 1, NO_FOLD]
-    spelling.count(strings(sampler, lexicon), Stage())
+    spelling = spelling.of_lexicon(strings(sampler, lexicon))
     seated = spelling.seat(torch.tensor(times), FixedSeating(one_table))
-    spelling.hold_out(torch.tensor(folds))
+    spelling = spelling.without(torch.tensor(folds))
     queries = [*all_words("abik", 3), "kibba", "abiaka", "bbbbbbb", "kibbakibbab"]
     for fold in (0, 1, NO_FOLD):
         ignores_folds = not spelling.restaurants() or fold == NO_FOLD
@@ -117,11 +126,10 @@ def test_spellings_follow_the_oracle_without_each_fold(spelling):
 def test_spellings_sum_to_one(spelling):
     """But for very long words, and for the empty one, which a learned spelling can give."""
     sampler = holding(["ab|a|ba|", "bab|a|ab|b|"], UNIGRAM | {"spelling": spelling})
-    sampler.lm.predictor(None)
-    words = strings(sampler, ["", *all_words("ab", 14)])
-    probs = sampler.lm.spelling.log_prob(words, torch.full_like(words.length, NO_FOLD)).exp()
+    spelling, words = with_folds(sampler, 0), strings(sampler, ["", *all_words("ab", 14)])
+    probs = spelling.log_prob(words, torch.full_like(words.length, NO_FOLD)).exp()
     by_length = torch.bincount(words.length, probs.double())
-    total = by_length[0 if sampler.lm.spelling.restaurants() else 1 :].sum()
+    total = by_length[0 if spelling.restaurants() else 1 :].sum()
     ratio = (by_length[-1] / by_length[-3]).sqrt()
     tail = by_length[-1] * ratio / (1 - ratio)
     assert float(total + tail) == pytest.approx(1, abs=float(tail) / 2 + 1e-5)
@@ -130,9 +138,8 @@ def test_spellings_sum_to_one(spelling):
 def test_the_poisson_correction_leaves_one_in_total():
     analyses = ["ab|a|ba|", "bab|a|ab|b|", "abba|bab|aab|"]
     sampler = holding(analyses, UNIGRAM | {"spelling": POISSON})
-    sampler.lm.predictor(None)
-    words = strings(sampler, all_words("ab", 14))
-    probs = sampler.lm.spelling.log_prob(words, torch.full_like(words.length, NO_FOLD)).exp()
+    spelling, words = with_folds(sampler, 0), strings(sampler, all_words("ab", 14))
+    probs = spelling.log_prob(words, torch.full_like(words.length, NO_FOLD)).exp()
     assert float(probs.sum()) == pytest.approx(1, abs=1e-3)
 
 
@@ -142,10 +149,9 @@ def test_the_poisson_correction_leaves_one_in_total():
 def test_span_log_prob_equals_log_prob(spelling, emission, longest):
     lm, random = UNIGRAM | {"spelling": spelling}, cpu_random()
     sampler = finished(sampler_for(toy(emission, 20), lm, sweeps=2, chains=2))
-    nodes, spelling = sampler.emission.nodes, sampler.lm.spelling
-    pieces = Pieces.whole(nodes.offsets, nodes.utterance_chain)
-    sampler.lm.predictor(pieces)
-    batch = Batch(nodes, sampler.emission.lattice(None, Stage(), random), pieces)
+    nodes, spelling = sampler.emission.nodes, with_folds(sampler, FOLDS)
+    pieces = Pieces.whole(nodes)
+    batch = Batch(nodes, sampler.emission.lattice(None, Offer(), random), pieces)
     guide = batch.first_arc[:-1] + random.integers(6, len(batch)) % batch.degree
     spans, fold = Spans(batch, guide, longest, None), batch.owner % (FOLDS + 1)
     row, end = spans.log_weight.isfinite().nonzero().unbind(1)

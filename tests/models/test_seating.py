@@ -77,7 +77,9 @@ def partitions(items):
 
 def test_sampled_tables_follow_the_restaurant_process():
     chains, rate = 4000, UNIGRAM["alpha"] * 0.25  # the base gives "a" a quarter
-    table = holding(["a|a|b|", "a|a|"], UNIGRAM, chains=chains).lm.sample_tables(cpu_random())
+    table = holding(["a|a|b|", "a|a|"], UNIGRAM, chains=chains).chains.counts.sample_tables(
+        cpu_random()
+    )
     rows = table.view(chains, -1)[:, [0, 1, 3, 4]].tolist()
     weights = {
         each: np.prod([rate * math.factorial(size - 1) for size in Counter(each).values()])
@@ -89,5 +91,8 @@ def test_sampled_tables_follow_the_restaurant_process():
 @pytest.mark.parametrize("lm", [UNIGRAM, BIGRAM], ids=["unigram", "bigram"])
 def test_a_sampled_table_serves_one_word_of_one_chain(lm):
     sampler = holding(["a|a|b|ab|", "a|a|", "ab|a|b|"], lm, chains=50)
-    table, word = sampler.lm.sample_tables(cpu_random()), sampler.chains.segmentation.tokens.types
+    table, word = (
+        sampler.chains.counts.sample_tables(cpu_random()),
+        sampler.chains.segmentation.tokens.types,
+    )
     assert len(torch.stack([table, word.index]).unique(dim=1).T) == len(table.unique()) < len(table)

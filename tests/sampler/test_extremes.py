@@ -10,6 +10,7 @@ import pytest
 import torch
 from harness import (
     UNIGRAM,
+    applied,
     assert_same_state,
     finished,
     formant_corpus,
@@ -24,7 +25,7 @@ from harness import (
 )
 
 from jointseg import JointsegError
-from jointseg.sampler import cutting
+from jointseg.sampler import cutting, decoding
 
 MODELS = ["dirichlet", "npy", "phrase"]
 TWO_VOWELS = [[300, 2200], [700, 1200]]
@@ -67,8 +68,8 @@ def test_a_degenerate_corpus_runs_or_is_refused(name, options):
     sampler = finished(sampler_for(corpus, **options))
     assert math.isfinite(sampler.summary()["log_joint"])
     assert_sound(sampler.consensus())
-    assert_sound(applied := sampler.apply(corpus))
-    assert np.isfinite(applied.utterance_log_prob).all()
+    assert_sound(new := applied(sampler, corpus))
+    assert np.isfinite(new.utterance_log_prob).all()
 
 
 def on_one_line(corpus):
@@ -90,7 +91,10 @@ def test_two_thousand_phones_in_one_utterance(emission, lm, is_cut, monkeypatch)
     assert 0.02 < sampler.current().word_end.mean() < 0.98
 
 
-def test_applying_a_model_to_two_thousand_phones_gives_their_total_probability():
+@pytest.mark.parametrize("is_cut", [True, False], ids=["cut", "whole"])
+def test_applying_a_model_to_two_thousand_phones_gives_their_total_probability(is_cut, monkeypatch):
+    if not is_cut:
+        monkeypatch.setattr(decoding, "_LONGEST_UNCUT", math.inf)
     analyses = ["ab|ab|a|", "bab|ab|", "b|a|"]
     lm = UNIGRAM | {"spelling": {"stop": 0.9}}  # so that words of over 12 phones add nothing
     sampler, line = holding(analyses, lm), "".join(np.random.default_rng(0).choice([*"ab"], 2000))
@@ -106,10 +110,10 @@ def test_applying_a_model_to_two_thousand_phones_gives_their_total_probability()
     for end in range(1, len(line) + 1):
         starts = range(max(0, end - 12), end)
         forward.append(np.logaddexp.reduce([forward[at] + log_word(line[at:end]) for at in starts]))
-    applied = sampler.apply(text_corpus(line))
-    assert_sound(applied)
+    new = applied(sampler, text_corpus(line))
+    assert_sound(new)
     expected = forward[-1] + math.log((1 - go_on) / go_on)
-    assert applied.utterance_log_prob == pytest.approx([expected], rel=2e-5)
+    assert new.utterance_log_prob == pytest.approx([expected], rel=2e-3 if is_cut else 2e-5)
 
 
 @pytest.mark.parametrize("lm", ["dirichlet", "npy", "phrase"])

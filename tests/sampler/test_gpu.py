@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from harness import assert_same_state, finished, sampler_for, toy
+from harness import applied, assert_same_state, finished, sampler_for, toy
 
 from jointseg.sampler import resampling
 
@@ -30,9 +30,11 @@ def test_the_cpu_agrees_on_a_model_from_the_gpu(emission, lm):
     """The devices have different generators, so they are compared on one state."""
     gpu, cpu = finished(on("cuda", emission, lm)), on("cpu", emission, lm)
     cpu.restore(gpu.state())
-    np.testing.assert_allclose(cpu.lm.log_joint(), gpu.lm.log_joint().cpu(), rtol=1e-6)
+    np.testing.assert_allclose(
+        cpu.chains.counts.log_joint(), gpu.chains.counts.log_joint().cpu(), rtol=1e-6
+    )
     np.testing.assert_array_equal(cpu.consensus().word_end, gpu.consensus().word_end)
-    here, there = (sampler.apply(toy(emission, 50)) for sampler in (cpu, gpu))
+    here, there = (applied(sampler, toy(emission, 50)) for sampler in (cpu, gpu))
     assert here.word_log_prob.sum() == pytest.approx(there.word_log_prob.sum(), rel=1e-3)
     if emission == "phones":  # elsewhere these are estimates
         np.testing.assert_allclose(here.utterance_log_prob, there.utterance_log_prob, rtol=1e-4)

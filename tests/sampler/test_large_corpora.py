@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from harness import (
     BIGRAM,
     UNIGRAM,
+    after,
     analyses_of,
     assert_same_state,
     finished,
@@ -20,7 +20,7 @@ from harness import (
 )
 
 from jointseg.evaluation import evaluate
-from jointseg.sampler import pilot, repetition
+from jointseg.sampler import recipes, repetition
 from jointseg.sampler.recut import recut, recut_edits
 
 every_emission = pytest.mark.parametrize("emission", ["phones", "gaussian", "lattice"])
@@ -28,8 +28,16 @@ every_emission = pytest.mark.parametrize("emission", ["phones", "gaussian", "lat
 
 @pytest.fixture
 def small_pilot(monkeypatch):
-    monkeypatch.setattr(pilot, "_LARGE_CORPUS", 2500)
-    monkeypatch.setattr(pilot, "_PILOT_PHONES", 2000)
+    monkeypatch.setattr(recipes, "_LARGE_CORPUS", 2500)
+    monkeypatch.setattr(recipes, "_PILOT_PHONES", 2000)
+
+
+def has_pilot(sampler):
+    return sampler.stages[0].share < 1
+
+
+def part_for_pilot(sampler):
+    return recipes.part_of(sampler.corpus, sampler.stages[0].share, sampler.settings.seed)
 
 
 @every_emission
@@ -50,7 +58,7 @@ def test_the_first_sweep_after_a_pilot_has_the_words(emission):
 @pytest.mark.usefixtures("small_pilot")
 def test_a_piloted_run_resumes_exactly(emission, lm, stop):
     first, resumed = (sampler_for(toy(emission, 400), lm, sweeps=4, chains=2) for _ in range(2))
-    assert first.schedule.has_pilot
+    assert has_pilot(first)
     for _ in range(stop):
         first.step()
     resumed.restore(first.state())
@@ -72,9 +80,8 @@ def test_symbols_that_the_pilot_never_met_stay_themselves():
     lines = [*["bakiba", "kibabi"] * 400, *(f"ba{rare}ki" for rare in "ABCDEFcdefghj")]
     lines.append("kiba" * 600)  # too long for the pilot
     sampler = sampler_for(text_corpus(*lines), sweeps=2, chains=2)
-    assert len(sampler._pilot.corpus.symbols) < len(sampler.corpus.symbols)
-    with torch.inference_mode():
-        sampler._start_from(sampler._pilot)
+    assert len(np.unique(part_for_pilot(sampler).phones)) < len(sampler.corpus.symbols)
+    sampler.step()
     for chain in analyses_of(sampler):
         assert [each.replace("|", "") for each in chain] == lines
 
@@ -83,18 +90,21 @@ def test_symbols_that_the_pilot_never_met_stay_themselves():
 def test_a_corpus_on_one_line_has_no_pilot():
     lines = toy("phones", 400)
     corpus = replace(lines, offsets=lines.offsets[[0, -1]], ids=("1",), blank_lines=None)
-    assert sampler_for(lines).schedule.has_pilot
-    assert not sampler_for(corpus).schedule.has_pilot
+    assert has_pilot(sampler_for(lines))
+    assert not has_pilot(sampler_for(corpus))
 
 
 @pytest.mark.usefixtures("small_pilot")
-def test_a_feature_too_sparse_for_the_pilot_leaves_the_run_without_one():
+def test_a_pilot_runs_although_its_part_lacks_a_feature():
     corpus = toy("gaussian", 400)
-    piloted = set(sampler_for(corpus)._pilot.corpus.ids)
+    piloted = set(part_for_pilot(sampler_for(corpus)).ids)
     values = corpus.measurements.values.copy()
     values[[corpus.id_at(phone) in piloted for phone in corpus.measurements.phone], 1] = np.nan
     sparse = replace(corpus, measurements=replace(corpus.measurements, values=values))
-    assert not finished(sampler_for(sparse, sweeps=2)).schedule.has_pilot
+    sampler = finished(sampler_for(sparse, sweeps=2))
+    assert np.isnan(part_for_pilot(sampler).measurements.values[:, 1]).all()
+    assert has_pilot(sampler)
+    assert math.isfinite(sampler.summary()["log_joint"])
 
 
 def random_lines(count):
@@ -133,12 +143,7 @@ def test_a_join_pays_for_the_word_that_it_brings_less_those_that_it_takes(monkey
 def test_the_toll_keeps_a_repeated_phrase_apart(monkeypatch):
     words = ["ba|", "ki|", "dab|", "ik|"]
     sampler = holding([*words * 100, *["ba|dab|"] * 100], UNIGRAM)
-
-    def last_utterance():
-        with torch.inference_mode():
-            moved = recut(sampler.chains.segmentation, sampler.lm, sampler.random)
-        return analyses_of(sampler, moved)[0][-1]
-
-    assert last_utterance() == "badab|"
+    assert after(recut, sampler, repetition_toll=1.0)[-1] == "badab|"
     monkeypatch.setattr(repetition, "copies", lambda _: 25)
-    assert last_utterance() == "ba|dab|"
+    assert after(recut, sampler, repetition_toll=1.0)[-1] == "ba|dab|"
+    assert after(recut, sampler, repetition_toll=0.0)[-1] == "badab|"

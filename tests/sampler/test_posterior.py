@@ -37,7 +37,7 @@ from harness import (
 from monte_carlo import FALSE_ALARM, assert_drawn_from, p_value
 
 from jointseg import JointsegError
-from jointseg.model.interfaces import Stage
+from jointseg.model.counts import Offer
 from jointseg.model.restaurants import seating
 from jointseg.sampler import cutting, updates
 
@@ -89,7 +89,7 @@ def posterior(sampler, readings, likelihood=lambda analyses: 1.0):
     `readings` has the weight of each string of phones, for each utterance.
     """
     model, words = oracle_for(sampler), Counter()
-    tables = {restaurant.name: Counter() for restaurant in sampler.lm.restaurants()}
+    tables = {restaurant.name: Counter() for restaurant in sampler.chains.counts.restaurants()}
     options = [
         [
             (analysis, weight)
@@ -132,7 +132,7 @@ def start_from(sampler, words):
     with torch.inference_mode():
         for _ in range(5):  # the tables and the emission's parameters settle
             sampler.chains.redraw(segmentation, hyperparameters=True)
-            sampler.emission.update(segmentation, sampler.chains.stage, sampler.random)
+            sampler.emission.update(segmentation, sampler.random)
 
 
 def advance(sampler, sweeps):
@@ -148,7 +148,7 @@ def assert_samples_posterior(sampler, *evidence, warm=True, sweeps=12):
         start_from(sampler, words)
     advance(sampler, sweeps)
     assert_drawn_from(analyses_of(sampler), words)
-    for restaurant in sampler.lm.restaurants():
+    for restaurant in sampler.chains.counts.restaurants():
         totals = torch.bincount(restaurant.cell_chain, restaurant.tables).long()
         assert_drawn_from(totals.tolist(), tables[restaurant.name])
 
@@ -257,14 +257,16 @@ def test_a_lattice_that_spells_a_string_along_two_paths():
 @pytest.mark.parametrize("lm", [UNIGRAM, BIGRAM], ids=["unigram", "bigram"])
 def test_a_cut_lattice_whose_paths_share_no_node(lm):
     sampler = burnt_in(lattice_corpus(SKIPS), lm)
-    assert any(len(sampler._pieces()) > CHAINS for _ in range(5))
+    present = sampler.chains.segmentation
+    cuts = (cutting.cut_long_utterances(present, sampler.random) for _ in range(5))
+    assert any(len(pieces) > CHAINS for pieces in cuts)
     assert_samples_posterior(sampler, [oracles.readings(SKIPS)], sweeps=20)
 
 
 def test_a_crowded_lattice_that_is_offered_in_part(monkeypatch):
     monkeypatch.setattr("jointseg_plugins.emissions.lattice._CROWDED", 0)
     sampler = burnt_in(lattice_corpus(TWINS, SAUSAGE), UNIGRAM)
-    offered = sampler.emission.lattice(sampler.chains.segmentation, Stage(), sampler.random)
+    offered = sampler.emission.lattice(sampler.chains.segmentation, Offer(), sampler.random)
     assert len(offered.source) < 0.8 * CHAINS * len(TWINS + SAUSAGE)
     evidence = [oracles.readings(TWINS), oracles.readings(SAUSAGE)]
     assert_samples_posterior(sampler, evidence, sweeps=20)

@@ -11,6 +11,7 @@ import torch
 from harness import (
     MARKS,
     analyses_of,
+    applied,
     assert_same_state,
     cells_of,
     finished,
@@ -40,16 +41,13 @@ def test_counts_match_a_recount_after_every_sweep(emission, lm, name):
     sampler = sampler_for(
         toy(emission, 25), lm, emission=categories, name=name, sweeps=5, chains=2, batches=2
     )
-    forerunner = sampler_for(sampler.corpus, "npy", emission=categories)  # of phrase, on formants
     while sampler.sweep < sampler.sweeps:
         sampler.step()
-        restaurants = {each.name: each for each in sampler.lm.restaurants()}
+        restaurants = {each.name: each for each in sampler.chains.counts.restaurants()}
         top = next(name for name in ("phrase1", "word2", "word1") if name in restaurants)
         for chain, analyses in enumerate(analyses_of(sampler)):
             assert all(analysis.endswith("|") for analysis in analyses)
-            model = oracle_for(forerunner if lm == "phrase" and top != "phrase1" else sampler)
-            if top == "word1":  # npy begins as a unigram
-                model.lm = replace(model.lm, options=replace(model.lm.options, order=1))
+            model = oracle_for(sampler, sampler.stage.model)
             recount = defaultdict(list)
             for cell, (customers, _) in oracles.counted(model.events(*analyses), one_table).items():
                 recount[cell[0].name].append(customers)
@@ -90,7 +88,7 @@ def test_the_other_samplers_continue_from_a_stored_state(name):
 
 def test_a_run_leaves_the_global_generator_alone():
     before = torch.get_rng_state()
-    finished(small("gaussian", "npy")).apply(toy("gaussian", 10))
+    applied(finished(small("gaussian", "npy")), toy("gaussian", 10))
     assert torch.equal(torch.get_rng_state(), before)
 
 
@@ -158,15 +156,15 @@ def test_every_tensor_names_its_device(emission, options, monkeypatch):
     with torch.device("meta"):
         sampler = finished(sampler_for(corpus, sweeps=sweeps, chains=2, batches=2, **options))
         sampler.restore(sampler.state())
-        summary, consensus, applied = (
+        summary, consensus, new = (
             sampler.summary(),
             sampler.consensus(),
-            sampler.apply(corpus.head(5)),
+            applied(sampler, corpus.head(5)),
         )
     assert np.isfinite(summary["log_joint"])
     assert consensus.word_end[consensus.offsets[1:] - 1].all()
-    assert np.isfinite(applied.utterance_log_prob).all()
-    assert np.isfinite(applied.word_log_prob).all()
+    assert np.isfinite(new.utterance_log_prob).all()
+    assert np.isfinite(new.word_log_prob).all()
 
 
 @every_emission
@@ -195,7 +193,7 @@ def test_given_boundaries_never_move(name):
 def test_new_data_may_have_new_symbols_and_teaches_the_model_nothing(lm):
     sampler, untouched = (finished(small("phones", lm)) for _ in range(2))
     alone, among = (
-        sampler.apply(text_corpus(*lines)) for lines in (["xayi"], ["xayi", "q", "baxa"])
+        applied(sampler, text_corpus(*lines)) for lines in (["xayi"], ["xayi", "q", "baxa"])
     )
     assert np.isfinite(among.utterance_log_prob).all()
     assert among.utterance_log_prob[0] == pytest.approx(alone.utterance_log_prob[0])
