@@ -46,10 +46,8 @@ class Dag:
     @property
     def on_every_path(self) -> Bool[Tensor, "nodes"]:
         """The nodes that no arc passes over."""
-        passing = segment_count(self.source + 1, self._nodes) - segment_count(
-            self.target, self._nodes
-        )
-        return passing.cumsum(0) == 0
+        begun, ended = (segment_count(end, self._nodes) for end in (self.source + 1, self.target))
+        return (begun - ended).cumsum(0) == 0
 
     @cached_property
     def _place(self) -> Int[Tensor, "nodes"]:
@@ -67,9 +65,8 @@ class Dag:
         return take(self._run(log_weight, best).values, self._place)
 
     def best_path(self, log_weight: Float[Tensor, "arcs"]) -> Int[Tensor, "chosen"]:
-        [steps] = self._run(log_weight, best=True).sample(
-            [log_weight.new_full((self._nodes,), 0.5)]
-        )
+        halves = log_weight.new_full((self._nodes,), 0.5)
+        [steps] = self._run(log_weight, best=True).sample([halves])
         return take(self._arc_order, steps.edge)
 
     def _run(self, log_weight: Float[Tensor, "arcs"], best: bool) -> Forward:

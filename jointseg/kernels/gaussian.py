@@ -50,9 +50,8 @@ class Gaussians:
 
 def sample_moments(totals: Float[Tensor, "*batch statistics"]) -> Gaussians:
     features = math.isqrt(totals.shape[-1] - 2)
-    mean, second = (totals[..., 2:] / totals[..., 1:2].clamp_min(1)).tensor_split(
-        [features], dim=-1
-    )
+    means = totals[..., 2:] / totals[..., 1:2].clamp_min(1)
+    mean, second = means.tensor_split([features], dim=-1)
     return Gaussians(mean, second.unflatten(-1, (features, features)) - _outer(mean))
 
 
@@ -83,9 +82,8 @@ class NormalInverseWishart:
 
     def _log_normaliser(self) -> Float[Tensor, "*batch"]:
         gamma = torch.special.multigammaln(self.degrees / 2, self.features)
-        return (
-            gamma - (self.degrees * torch.logdet(self.scale) + self.features * self.count.log()) / 2
-        )
+        spread = self.degrees * torch.logdet(self.scale) + self.features * self.count.log()
+        return gamma - spread / 2
 
     def typical(self) -> Gaussians:
         """The mean, with the inverse of the expected precision."""
@@ -97,8 +95,7 @@ class NormalInverseWishart:
         # The floor keeps a draw from an almost improper prior invertible.
         chi_squared = 2 * random.gamma((self.degrees[..., None] - lost) / 2).clamp_min(1e-6)
         factor = random.normal(*self.scale.shape).tril(-1) + torch.diag_embed(chi_squared.sqrt())
-        root = torch.linalg.solve_triangular(
-            factor, torch.linalg.cholesky(self.scale).mT, upper=False
-        )
+        lower = torch.linalg.cholesky(self.scale)
+        root = torch.linalg.solve_triangular(factor, lower.mT, upper=False)
         noise = (root.mT @ random.normal(*self.mean.shape, 1))[..., 0]
         return Gaussians(self.mean + noise / self.count[..., None].sqrt(), root.mT @ root)

@@ -13,6 +13,7 @@ from functools import cache
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor
+from torch.nn.functional import softplus
 
 from jointseg.kernels.ragged import (
     exp,
@@ -82,9 +83,8 @@ def _approximate_log_stirling(customers: Tensor, tables: Tensor, discount: Tenso
     log_peak += torch.xlogy(others, others / (shape + others))
     # Near one table for each customer, the spread is narrower than a negative binomial's.
     log_peak -= ((slope.clamp_min(0) + 1 / math.tau) / (mean + 1 / math.tau)).log() / 2
-    return (
-        log_peak + log_rising(lifted + 1 - discount, later) - log_rising(lifted, others, discount)
-    )
+    log_peak += log_rising(lifted + 1 - discount, later)
+    return log_peak - log_rising(lifted, others, discount)
 
 
 def _damped(log_ratio: Tensor, discount: Tensor) -> Tensor:
@@ -134,9 +134,8 @@ def table_distribution(
     cell, tables = expand_ranges(fewest, choices)
     log_weight = log_stirling(take(customers, cell), tables, take(step, cell))
     log_weight += tables * take(log_rate.double(), cell)
-    return TableDistribution(
-        fewest, offsets_from(choices), cell, segment_log_softmax(log_weight, cell, len(choices))
-    )
+    log_probs = segment_log_softmax(log_weight, cell, len(choices))
+    return TableDistribution(fewest, offsets_from(choices), cell, log_probs)
 
 
 def _typical_tables(customers: Tensor, log_rate: Tensor, discount: Tensor) -> Tensor:
@@ -144,11 +143,9 @@ def _typical_tables(customers: Tensor, log_rate: Tensor, discount: Tensor) -> Te
     log_strength, log_customers = log_rate, customers.log()
     for _ in range(_NEWTON_STEPS):
         gap = log_customers - log_strength
-        excess = log_strength + discount * torch.nn.functional.softplus(gap) - log_rate
+        excess = log_strength + discount * softplus(gap) - log_rate
         log_strength = log_strength - excess / (1 - discount * gap.sigmoid())
-    return log_rate.exp() * _damped(
-        torch.nn.functional.softplus(log_customers - log_strength), discount
-    )
+    return log_rate.exp() * _damped(softplus(log_customers - log_strength), discount)
 
 
 def cell_marginal(customers: Tensor, log_rate: Tensor, discount: Tensor) -> tuple[Tensor, Tensor]:
@@ -164,6 +161,5 @@ def cell_marginal(customers: Tensor, log_rate: Tensor, discount: Tensor) -> tupl
     chances = (second + later).digamma() - second.digamma()
     opened = rate * _damped(chances, discount)
     log_later = log_rising(second, later) + opened - rate * chances
-    return (occupied * log_rate).scatter_add_(0, shared, log_later), occupied.scatter_add(
-        0, shared, opened
-    )
+    log_total = (occupied * log_rate).scatter_add_(0, shared, log_later)
+    return log_total, occupied.scatter_add(0, shared, opened)

@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from jaxtyping import Int
+from torch import Tensor
+
+from jointseg.kernels.keys import chain_key, scramble
+from jointseg.model.lattice import Nodes
 from jointseg.model.restaurants.restaurant import Prior
 from jointseg.model.spelling import Spelling
 
@@ -21,6 +26,18 @@ class Cache:
     def chain(self) -> list["Cache"]:
         """The caches that this one backs off through, from the last of them up to itself."""
         return [*self.base.chain, self] if isinstance(self.base, Cache) else [self]
+
+    def contexts(
+        self, nodes: Nodes, node: Tensor, chain: Int[Tensor, "items"], previous: Tensor
+    ) -> list[Int[Tensor, "items"]]:
+        """By level, the context of a word that ends at each node. Each refines the one below."""
+        keys = [root := chain_key(chain)]
+        for given in (cache.given for cache in self.chain[1:]):
+            if given == PREVIOUS_WORD:
+                keys.append(previous if len(keys) == 1 else previous + (keys[-1] - root))
+            else:
+                keys.append(scramble(keys[-1] + (nodes.group_key(given, node) if given else 0)))
+        return keys
 
     @property
     def spelling(self) -> Spelling:

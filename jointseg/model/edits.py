@@ -34,12 +34,8 @@ class Occurrences:
         self._place, self._offsets = take(place, stable_order(kind)), offsets_from(self.count)
 
     @staticmethod
-    def of_keys(place: Int[Tensor, "items"], kinds: KeyTable) -> "Occurrences":
-        return Occurrences(place, kinds.index, len(kinds))
-
-    @staticmethod
-    def of_words(tokens: Tokens) -> "Occurrences":
-        return Occurrences.of_keys(indices_of(tokens.chain), tokens.types)
+    def of(kinds: KeyTable) -> "Occurrences":
+        return Occurrences(indices_of(kinds.index), kinds.index, len(kinds))
 
     @cached_property
     def example(self) -> Int[Tensor, "kinds"]:
@@ -73,6 +69,15 @@ class Edits:
     @cached_property
     def has_two_words(self) -> Bool[Tensor, "rules"]:
         return self.cut < self.spelled.length
+
+    @cached_property
+    def old_tokens(self) -> Int[Tensor, "2*rules"]:
+        """At one site, every rule's first token, then every rule's last."""
+        return torch.cat([self.example, self.example + self.width - 1])
+
+    @cached_property
+    def site_last(self) -> Int[Tensor, "sites"]:
+        return self.site_token + take(self.width, self.site_rule) - 1
 
     @cached_property
     def new_words(self) -> Strings:
@@ -138,14 +143,9 @@ class Edits:
 
     @cached_property
     def _claims(self) -> tuple[Tensor, Tensor, KeyTable, Tensor]:
-        last_token = self.site_token + take(self.width, self.site_rule) - 1
-        old = take(self.tokens.words.key, torch.cat([self.example, self.example + self.width - 1]))
-        return (
-            torch.cat([self.site_token, last_token]),
-            take(self.candidate, self.site_rule).repeat(2),
-            KeyTable(torch.cat([old, self.new_words.key])),
-            self.candidate.repeat(2),
-        )
+        keys = torch.cat([take(self.tokens.words.key, self.old_tokens), self.new_words.key])
+        token, whose = torch.cat([self.site_token, self.site_last]), self.candidate
+        return token, take(whose, self.site_rule).repeat(2), KeyTable(keys), whose.repeat(2)
 
     def apply(
         self, segmentation: Segmentation, cut_marks: Int[Tensor, "sites"] | int = FULL_BOUNDARY

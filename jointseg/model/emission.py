@@ -11,7 +11,6 @@ from torch import Tensor
 
 from jointseg.corpus.analysis import Categories
 from jointseg.corpus.data import Corpus
-from jointseg.kernels.ragged import true_indices
 from jointseg.kernels.random import Random
 from jointseg.model.counts import Move, Offer
 from jointseg.model.lattice import Groups, Nodes, PhoneLattice
@@ -47,9 +46,7 @@ class Emission:
         """One chain's nodes, and the symbols of the corpus's own path through them."""
         nodes = Nodes.in_a_row(torch.tensor(self.corpus.offsets, device=self.device).diff())
         phones = self.alphabet.encode(self.corpus, self.corpus.phones)
-        return nodes, torch.full_like(nodes.depth, -1).scatter_(
-            0, true_indices(nodes.depth), phones
-        )
+        return nodes, torch.full_like(nodes.depth, -1).masked_scatter_(nodes.depth > 0, phones)
 
     def initial_symbols(self, random: Random) -> Int[Tensor, "nodes"]:
         """A first path, as `Segmentation.symbol`."""

@@ -58,10 +58,8 @@ class Nodes:
         return Nodes(offsets_from(lengths + 1), depth, torch.ones_like(depth, dtype=torch.bool))
 
     def for_chains(self, chains: int, groups: dict[str, Tensor]) -> "Nodes":
-        sizes, depth, shared = (
-            part.repeat(chains) for part in (self.offsets.diff(), self.depth, self.on_every_path)
-        )
-        return Nodes(offsets_from(sizes), depth, shared, chains, groups)
+        offsets, depth = offsets_from(self.offsets.diff().repeat(chains)), self.depth.repeat(chains)
+        return Nodes(offsets, depth, self.on_every_path.repeat(chains), chains, groups)
 
     def group_key(self, column: str, node: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
         return take(self.groups[column], take(self.utterance, node % self.per_chain))

@@ -31,6 +31,10 @@ class Segmentation:
     weights: Int[Tensor, "2 tokens"] | None = None
 
     @staticmethod
+    def of_single_phones(nodes: Nodes, symbol: Int[Tensor, "nodes"]) -> "Segmentation":
+        return Segmentation(nodes, symbol, (symbol >= 0).to(torch.int8) * FULL_BOUNDARY)
+
+    @staticmethod
     def spelling_out(words: Strings, mark: Int[Tensor, "phones"]) -> "Segmentation":
         """With an utterance for each string."""
         nodes = Nodes.in_a_row(words.length)
@@ -64,11 +68,9 @@ class Tokens:
         self.is_last: Bool[Tensor, "tokens"] = shifted(self.is_first, -1, True)
         length = last_phone - shifted(last_phone, 1, -1)
         self.words = Strings(take(segmentation.symbol, self.phone_node), length, self.chain)
-        weights = segmentation.weights
-        self.times: Int[Tensor, "tokens"] = (
-            torch.ones_like(length) if weights is None else weights[0]
-        )
-        self.stops: Int[Tensor, "tokens"] = self.is_last.long() if weights is None else weights[1]
+        once, weights = (torch.ones_like(length), self.is_last.long()), segmentation.weights
+        self.times: Int[Tensor, "tokens"] = once[0] if weights is None else weights[0]
+        self.stops: Int[Tensor, "tokens"] = once[1] if weights is None else weights[1]
 
     def __len__(self) -> int:
         return len(self.end_node)

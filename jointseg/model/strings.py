@@ -67,6 +67,4 @@ class Strings:
         return Strings(take(self.symbols, expand_ranges(first, length)[1]), length, chain)
 
     def select(self, index: Int[Tensor, "new"]) -> "Strings":
-        return self.substrings(
-            *(take(part, index) for part in (self.offsets, self.length, self.chain))
-        )
+        return self.substrings(*(take(x, index) for x in (self.offsets, self.length, self.chain)))

@@ -28,9 +28,8 @@ class Survey:
         return Survey(alphabet, speakers, *(_units(measured) if measured else np.zeros((2, 0))))
 
     def grown(self, corpus: Corpus, reads: str) -> "Survey":
-        return replace(
-            self, alphabet=self.alphabet.grown(_used(corpus, reads), corpus.vowels or ())
-        )
+        alphabet = self.alphabet.grown(_used(corpus, reads), corpus.vowels or ())
+        return replace(self, alphabet=alphabet)
 
 
 def _used(corpus: Corpus, reads: str) -> tuple[str, ...]:

@@ -21,15 +21,14 @@ def analyse(
     nodes, reading = segmentation.nodes, emission.read(segmentation, chain)
     node = true_indices(segmentation.symbol.view(nodes.chains, -1)[chain] >= 0)
     mark = take(segmentation.mark.view(nodes.chains, -1)[chain], node)
+    frequency = (mark > 0).double() if frequency is None else take(frequency, node)
     categories = 0 if reading.categories is None else len(reading.categories.size)
     return Analysis(
         symbols=(*corpus.symbols, *(f"V{number + 1}" for number in range(categories))),
         phones=as_array(reading.phones),
         offsets=as_array(offsets_from(segment_count(take(nodes.utterance, node), len(corpus)))),
         word_end=as_array(mark > 0),
-        boundary_frequency=as_array(
-            (mark > 0).double() if frequency is None else take(frequency, node)
-        ),
+        boundary_frequency=as_array(frequency),
         categories=reading.categories,
         phrase_end=as_array(mark & PHRASE_END > 0) if units[1:] else None,
         arcs=None if reading.arcs is None else as_array(reading.arcs),

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import torch
 from jaxtyping import Bool, Int
 from torch import Tensor
 
@@ -62,12 +61,10 @@ def new_word_phones(
     segmentation: Segmentation,
     pieces: Pieces,
     predictor: Predictor,
-    among: Bool[Tensor, "tokens"] | None = None,
+    among: Bool[Tensor, "tokens"] | bool = True,
 ) -> tuple[Segmentation, Bool[Tensor, "phones"]]:
     """The phones that must stay guides if the word lattice is to hold this segmentation."""
     tokens = segmentation.tokens
     owner: Int[Tensor, "tokens"] = pieces.owner(tokens)
     is_new = predictor.is_new(tokens, owner) & (owner >= 0)
-    return segmentation, take(
-        is_new if among is None else torch.logical_and(is_new, among), tokens.words.string
-    )
+    return segmentation, take(is_new & among, tokens.words.string)

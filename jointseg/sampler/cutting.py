@@ -3,12 +3,7 @@
 import torch
 from torch import Tensor
 
-from jointseg.kernels.ragged import (
-    indices_of,
-    sum_before_in_group,
-    take,
-    true_indices,
-)
+from jointseg.kernels.ragged import indices_of, sum_before_in_group, take, true_indices
 from jointseg.kernels.random import Random
 from jointseg.model.lattice import Nodes, PhoneLattice
 from jointseg.model.pieces import Pieces

@@ -47,9 +47,8 @@ class Decoder:
             sample = best
             for _ in range(_SAMPLES):
                 votes.add(sample := self.sample(sample, longest_word))
-            pieces = replace(
-                pieces.within(best.tokens), closed=torch.zeros_like(nodes.on_every_path)
-            )
+            nowhere = torch.zeros_like(nodes.on_every_path)
+            pieces = replace(pieces.within(best.tokens), closed=nowhere)
             resampler = replace(resampler, pieces=pieces)
 
         # Where phones are ambiguous, each forward pass gives an unbiased estimate of the totals.
@@ -81,11 +80,6 @@ class Decoder:
         return replace(pieces, left_key=chain_key(pieces.chain), right_key=chain_key(pieces.chain))
 
     def _resampler(self, present: Segmentation, pieces: Pieces, longest_word: int) -> Resampler:
-        lattice, predictor = (
-            cutting.confined(self.lattice, present.nodes, pieces),
-            self.counts.predictor(None),
-        )
-        seed = self.random.key()
-        return Resampler(
-            present.nodes, lattice, predictor, pieces, seed, longest_word, 1.0, self.workspace
-        )
+        nodes, predictor, seed = present.nodes, self.counts.predictor(None), self.random.key()
+        lattice = cutting.confined(self.lattice, nodes, pieces)
+        return Resampler(nodes, lattice, predictor, pieces, seed, longest_word, 1.0, self.workspace)

@@ -21,7 +21,6 @@ from jointseg.sampler import stored
 from jointseg.sampler.analysing import analyse
 from jointseg.sampler.decoding import Decoder
 from jointseg.sampler.devices import choose_device, reproducible, workspace_for
-from jointseg.sampler.stage import Model
 from jointseg.sampler.start import build_emission, build_lm, first_segmentation, prepare
 from jointseg.sampler.votes import best_chain
 from jointseg.settings import Settings
@@ -47,38 +46,30 @@ class Fitted:
             emission.restore(stored.section("emission", state))
             last = Segmentation(emission.nodes, state["symbol"].long(), state["mark"])
             learned = emission.learned(replace(last, symbol=emission.consensus(last)))
-            seating = {
-                name: each.of_chain(chain) for name, each in stored.seating_from(state).items()
-            }
+            seating = {k: each.of_chain(chain) for k, each in stored.seating_from(state).items()}
             arrays = {
                 **_summary(build_lm(model, survey, chains), last.tokens, chain),
                 **stored.seating_state(seating),
                 **{f"emission/{name}": value[chain, None] for name, value in learned.items()},
             }
-            return Fitted(replace(settings, **model._asdict()), survey, chain, arrays)
+            return Fitted(model, survey, chain, arrays)
 
     def analyse(self, corpus: Corpus) -> Analysis:
         """The best path of each utterance. The model learns nothing from them."""
         settings, device = self.settings, self.survey.alphabet.device
-        survey, random = (
-            self.survey.grown(corpus, settings.emission.plugin.reads),
-            Random(0, device),
-        )
+        survey = self.survey.grown(corpus, settings.emission.plugin.reads)
+        random, is_given = Random(0, device), settings.boundaries != "learn"
         with reproducible(device):
             emission = build_emission(settings.emission, corpus, survey, 1)
             emission = emission.frozen(stored.section("emission", self.arrays))
-            model = Model(settings.emission, settings.lm, settings.spelling)
-            lm, nodes = (
-                build_lm(model, survey, settings.sampler.chains),
-                replace(emission.nodes, first_chain=self.chain),
-            )
-            is_given = settings.boundaries != "learn"
+            lm = build_lm(settings, survey, settings.sampler.chains)
             counts, longest = self._counted(lm)
-            given = settings if is_given else replace(settings, boundaries="phones")
-            first = first_segmentation(corpus, given, nodes, emission.symbol, lm, random)
-            longest = (
-                first.tokens.longest_new_word if is_given else max(longest, _LONGEST_UNSEEN_WORD)
-            )
+            nodes = replace(emission.nodes, first_chain=self.chain)
+            first = Segmentation.of_single_phones(nodes, emission.symbol)
+            longest = max(longest, _LONGEST_UNSEEN_WORD)
+            if is_given:
+                first = first_segmentation(corpus, settings, first, lm, random)
+                longest = first.tokens.longest_new_word
             lattice = emission.lattice(None, Offer(), random)
             decoder = Decoder(counts, lattice, random, workspace_for(settings, device))
             best, votes, log_words, log_totals = decoder.decode(first, longest, is_given)
@@ -93,10 +84,8 @@ class Fitted:
         arrays, length = self.arrays, self.arrays["length"]
         strings = Strings(arrays["symbols"].long(), length, torch.full_like(length, self.chain))
         summary = Segmentation.spelling_out(strings, arrays["marks"])
-        nodes = replace(
-            summary.nodes, groups=stored.section("groups", arrays), first_chain=self.chain
-        )
-        is_last = replace(summary, nodes=nodes).tokens.is_last
+        groups, is_last = stored.section("groups", arrays), summary.tokens.is_last
+        nodes = replace(summary.nodes, groups=groups, first_chain=self.chain)
         weights = length.new_zeros(2, len(is_last)).masked_scatter_(is_last, arrays["weights"])
         tokens = replace(summary, nodes=nodes, weights=weights).tokens
         return lm.count(tokens, Carry(stored.seating_from(arrays))), tokens.longest_new_word
@@ -106,24 +95,18 @@ def _summary(lm: LanguageModel, tokens: Tokens, chain: int) -> dict[str, Tensor]
     """A chain's distinct draws from the top cache, with their counts, in no telling order."""
     first, last, key = lm.derivation.draws(lm.top, tokens)
     kinds = KeyTable(key)
-    times, stops = (
-        segment_sum(take(x, last), kinds.index, len(kinds)) for x in (tokens.times, tokens.stops)
-    )
+    weights = torch.stack([tokens.times, tokens.stops], dim=1)
+    weights = segment_sum(take(weights, last), kinds.index, len(kinds))
     order = kinds.keys.argsort()
     order = order[take(tokens.chain, take(last, take(kinds.example, order))) == chain]
     first, last = (take(part, take(kinds.example, order)) for part in (first, last))
     first_phone, strings = tokens.yields(first, last)
-    node, columns = (
-        take(tokens.end_node, last),
-        [cache.given for cache in lm.top.chain if cache.given],
-    )
+    node = take(tokens.end_node, last)
+    columns = {cache.given for cache in lm.top.chain if cache.given} - {PREVIOUS_WORD}
     return {
         "symbols": strings.symbols.int(),
         "marks": take(tokens.phone_mark, expand_ranges(first_phone, strings.length)[1]),
         "length": strings.length,
-        "weights": torch.stack([times, stops])[:, order],
-        **{
-            f"groups/{column}": tokens.nodes.group_key(column, node)
-            for column in {*columns} - {PREVIOUS_WORD}
-        },
+        "weights": take(weights, order).T.contiguous(),
+        **{f"groups/{column}": tokens.nodes.group_key(column, node) for column in columns},
     }

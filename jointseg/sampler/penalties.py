@@ -5,7 +5,6 @@ and a phrase model likes "can you" as one word. A toll on such edits makes the s
 nearby mode with better words.
 """
 
-import torch
 from jaxtyping import Float
 from torch import Tensor
 
@@ -21,12 +20,10 @@ def recut_toll(edits: Edits, search: Search) -> Float[Tensor, "candidates"]:
     alphabet, weight = search.counts.spelling.alphabet, search.penalties.get
     added_words = edits.has_two_words.double() - (edits.width - 1)
     per_draw = weight("vowelless_toll", 0.0) * _added_vowelless_words(edits, alphabet)
-    per_draw += weight("join_toll", 0.0) * (added_words < 0) - weight("split_bonus", 0.0) * (
-        added_words > 0
-    )
-    draws = segment_sum(
-        take(search.counts.own_share(), edits.site_token), edits.site_rule, len(per_draw)
-    )
+    per_draw += weight("join_toll", 0.0) * (added_words < 0)
+    per_draw -= weight("split_bonus", 0.0) * (added_words > 0)
+    share = take(search.counts.own_share(), edits.site_token)
+    draws = segment_sum(share, edits.site_rule, len(per_draw))
     toll = segment_sum(draws * per_draw, edits.candidate, len(edits.candidate_chain))
     if repetition := weight("repetition_toll", 0.0):
         toll += repetition * repetition_toll(edits, len(alphabet))
@@ -35,9 +32,7 @@ def recut_toll(edits: Edits, search: Search) -> Float[Tensor, "candidates"]:
 
 def _added_vowelless_words(edits: Edits, alphabet: Alphabet) -> Float[Tensor, "rules"]:
     """At each site of each rule. None count where the vowels are unknown."""
-    old_words = edits.tokens.words.select(
-        torch.cat([edits.example, edits.example + edits.width - 1])
-    )
+    old_words = edits.tokens.words.select(edits.old_tokens)
     old_first, old_last = (alphabet.vowel_count(old_words) == 0).double().view(2, -1)
     new_first, new_last = (alphabet.vowel_count(edits.new_words) == 0).double().view(2, -1)
     change = new_last + new_first * edits.has_two_words - old_last - old_first * (edits.width - 1)

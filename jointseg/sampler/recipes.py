@@ -8,8 +8,8 @@ import numpy as np
 
 from jointseg.corpus.data import Corpus
 from jointseg.model.counts import Offer
-from jointseg.sampler.stage import Model, Stage
-from jointseg.settings import Settings
+from jointseg.sampler.stage import Stage
+from jointseg.settings import Choice, Settings
 from jointseg.settings.configuration import choose
 from jointseg.settings.searching import moves_of
 
@@ -37,29 +37,28 @@ def part_of(corpus: Corpus, share: float, seed: int) -> Corpus:
 
 def fast(corpus: Corpus, settings: Settings, is_correctable: bool, may_pilot: bool) -> list[Stage]:
     """Searches during the burn-in, and then samples around the mode that it found."""
-    model, length, usual = _model(settings), np.diff(corpus.offsets), _sweeps(settings, "auto")
+    length, usual = np.diff(corpus.offsets), _sweeps(settings, "auto")
     sweeps = _sweeps(settings, settings.sampler.sweeps)
     phones, searches = int(length[length <= _LONGEST_IN_A_PART].sum()), settings.sampler.moves
     if phones > _LARGE_CORPUS and may_pilot and searches and settings.boundaries == "learn":
         # Hot sweeps are the dearest, and on much data they set into a poor mode. A part finds the
         # frequent words just as well.
-        *searching, _ = _from_nothing(settings, model, min(sweeps, usual))
+        *searching, _ = _from_nothing(settings, min(sweeps, usual))
         share = _PILOT_PHONES / phones
         pilot = [replace(stage, name=f"pilot: {stage.name}", share=share) for stage in searching]
         sweeps = math.ceil(sweeps / 2) if settings.sampler.sweeps == "auto" else sweeps
-        stages = list(filter(len, _annealed(settings, model, sweeps, is_grown=True)))
+        stages = list(filter(len, _annealed(settings, sweeps, is_grown=True)))
         return [*pilot, replace(stages[0], start="model"), *stages[1:]] if any(pilot) else stages
-    *searching, sampling = _from_nothing(settings, model, sweeps)
+    *searching, sampling = _from_nothing(settings, sweeps)
     needs_correction = corpus.extent <= _TINY_CORPUS and is_correctable
     return [*searching, replace(sampling, update="exact") if needs_correction else sampling]
 
 
 def exact(settings: Settings) -> list[Stage]:
     """After a short search, a valid Markov chain."""
-    sweeps, model = _sweeps(settings, settings.sampler.sweeps), _model(settings)
-    burn_in = min(sweeps // 2, _LONGEST_EXACT_BURN_IN)
-    proper = Model(*(choice.with_options(**choice.plugin.proper) for choice in model))
-    *searching, sampling = _annealed(settings, proper, sweeps, burn_in)
+    sweeps = _sweeps(settings, settings.sampler.sweeps)
+    proper = settings.with_each(lambda choice: choice.with_options(**choice.plugin.proper))
+    *searching, sampling = _annealed(proper, sweeps, min(sweeps // 2, _LONGEST_EXACT_BURN_IN))
     return [*searching, replace(sampling, update="exact", offer=Offer(empty_categories=True))]
 
 
@@ -68,12 +67,8 @@ def paper(settings: Settings) -> list[Stage]:
     sweeps = 1000 if settings.sampler.sweeps == "auto" else settings.sampler.sweeps
     burn_in, offer = math.floor(sweeps * _BURN_IN), Offer(beam=True, empty_categories=True)
     inverse = np.interp(range(sweeps), [0, burn_in, sweeps - 1], [0.1, 1.0, 2.0])
-    stages = _staged(settings, _model(settings), inverse, burn_in, range(9, sweeps, 10))
+    stages = _staged(settings, inverse, burn_in, range(9, sweeps, 10), is_grown=False)
     return [replace(s, update="tested", tempers_densities=True, offer=offer) for s in stages]
-
-
-def _model(settings: Settings) -> Model:
-    return Model(settings.emission, settings.lm, settings.spelling)
 
 
 def _sweeps(settings: Settings, wanted: int | str) -> int:
@@ -83,34 +78,25 @@ def _sweeps(settings: Settings, wanted: int | str) -> int:
     return wanted if isinstance(wanted, int) else usual + _SWEEPS_FOR_CATEGORIES * learns_categories
 
 
-def _from_nothing(settings: Settings, model: Model, sweeps: int) -> list[Stage]:
+def _from_nothing(model: Settings, sweeps: int) -> list[Stage]:
     """Where the language model names a forerunner, that one learns the vowel categories."""
     name, reads = model.lm.plugin.forerunner, model.emission.plugin.reads
     if name is None or reads != "measurements":
-        return _annealed(settings, model, sweeps)
+        return _annealed(model, sweeps)
     lm = choose("lm", {"name": name}, "lm.")
     spelling = choose("spelling", {"name": lm.plugin.spelling[reads]}, "lm.spelling.")
     # Its own penalties, but for any that the user has switched off.
-    penalties = {
-        key: lm.plugin.penalties.get(key, 0.0)
-        if weight and key in model.lm.plugin.penalties
-        else weight
-        for key, weight in settings.sampler.penalties.items()
-    }
-    *before, _ = _annealed(
-        settings, Model(model.emission, lm, spelling), round(sweeps * _FORERUNNER)
-    )
-    before = [replace(s, name=f"forerunner: {s.name}", penalties=penalties) for s in before]
-    first, *later = filter(len, _annealed(settings, model, sweeps - sum(map(len, before))))
+    weights, own = model.sampler.penalties, lm.plugin.penalties
+    weights = weights | {k: own.get(k, 0.0) for k in model.lm.plugin.penalties if weights.get(k)}
+    forerunner = replace(model, lm=lm, spelling=spelling)
+    *before, _ = _annealed(forerunner, round(sweeps * _FORERUNNER))
+    before = [replace(s, name=f"forerunner: {s.name}", penalties=weights) for s in before]
+    first, *later = filter(len, _annealed(model, sweeps - sum(map(len, before))))
     return [*before, replace(first, start="phones" if any(before) else "words"), *later]
 
 
 def _annealed(
-    settings: Settings,
-    model: Model,
-    sweeps: int,
-    burn_in: int | None = None,
-    is_grown: bool = False,
+    model: Settings, sweeps: int, burn_in: int | None = None, is_grown: bool = False
 ) -> list[Stage]:
     burn_in = math.floor(sweeps * _BURN_IN) if burn_in is None else burn_in
     progress = np.arange(1, sweeps + 1) / max(burn_in, 1)
@@ -118,29 +104,21 @@ def _annealed(
     inverse = np.interp(progress, [0, _ANNEALED_BY], [first, 1.0])
     period = max(2, round(burn_in / _SEARCH_ROUNDS))
     searching = [s for s in range(burn_in - 1 - period, -1, -period) if s >= _SEARCH_FROM * burn_in]
-    return _staged(settings, model, inverse, burn_in, searching, is_grown)
+    return _staged(model, inverse, burn_in, searching, is_grown)
 
 
 def _staged(
-    settings: Settings,
-    model: Model,
-    inverse: np.ndarray,
-    burn_in: int,
-    move_sweeps: Sequence[int],
-    is_grown: bool = False,
+    model: Settings, inverse: np.ndarray, burn_in: int, moving: Sequence[int], is_grown: bool
 ) -> list[Stage]:
     """From a random start a rich model learns broken words by heart, so a simpler one leads."""
-    simpler = Model(*(choice.simplified() for choice in model))
+    simpler, moves = model.with_each(Choice.simplified), moves_of(model) * model.sampler.moves
     grown_at = sum((sweep + 1) / burn_in < _SIMPLER_UNTIL for sweep in range(burn_in))
     grown_at = 0 if is_grown or simpler == model else grown_at
-    moves = moves_of(settings)
 
-    def stage(name: str, model: Model, first: int, stop: int) -> Stage:
-        rounds = frozenset(s - first for s in move_sweeps if first <= s < stop)
-        temperatures, penalties = tuple(inverse[first:stop].tolist()), settings.sampler.penalties
-        if not (rounds and moves and settings.sampler.moves):
-            return Stage(name, model, temperatures, {})
-        return Stage(name, model, temperatures, penalties, moves, rounds)
+    def stage(name: str, model: Settings, first: int, stop: int) -> Stage:
+        rounds = frozenset(s - first for s in moving if first <= s < stop)
+        search = (model.sampler.penalties, moves, rounds) if rounds and moves else ()
+        return Stage(name, model, tuple(inverse[first:stop].tolist()), *search)
 
     return [
         stage("simpler", simpler, 0, grown_at),

@@ -5,13 +5,7 @@ from jaxtyping import Bool, Int
 from torch import Tensor
 
 from jointseg.kernels.keys import KeyTable, pair_key
-from jointseg.kernels.ragged import (
-    expand_ranges,
-    indices_of,
-    shifted,
-    take,
-    true_indices,
-)
+from jointseg.kernels.ragged import expand_ranges, indices_of, shifted, take, true_indices
 from jointseg.model.counts import Search
 from jointseg.model.edits import Edits, Occurrences
 from jointseg.model.segmentation import Segmentation, Tokens
@@ -30,7 +24,7 @@ def recut(search: Search) -> Segmentation:
 def recut_edits(tokens: Tokens, joinable: Bool[Tensor, "tokens"]) -> Edits:
     """What occurs only once is left to the utterance-level sampler."""
     length = tokens.words.length
-    words = Occurrences.of_words(tokens)
+    words = Occurrences.of(tokens.types)
     repeated = true_indices(words.count > 1)
     places = take(length, take(words.example, repeated)) - 1
     which, split_cut = expand_ranges(torch.ones_like(places), places)
@@ -70,11 +64,10 @@ def recut_edits(tokens: Tokens, joinable: Bool[Tensor, "tokens"]) -> Edits:
 
 def _pairs(tokens: Tokens, joinable: Bool[Tensor, "tokens"]) -> Occurrences:
     key = pair_key(tokens.words.key, tokens.next_key)
-    overlaps = (key == shifted(key, 1, 0)) & shifted(
-        joinable, 1, False
-    )  # the second pair in "no no no"
+    overlaps = (key == shifted(key, 1, 0)) & shifted(joinable, 1, False)  # as in "no no no"
     token = true_indices(joinable & ~overlaps)
-    return Occurrences.of_keys(token, KeyTable(take(key, token)))
+    kinds = KeyTable(take(key, token))
+    return Occurrences(token, kinds.index, len(kinds))
 
 
 def _pair_rules(

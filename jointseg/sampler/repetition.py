@@ -7,8 +7,7 @@ the search charges k times for what it adds to the lexicon.
 
 import math
 
-import torch
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Float, Int
 from torch import Tensor
 
 from jointseg.kernels.keys import KeyTable, place_value, uniform_from
@@ -64,17 +63,12 @@ def _lexicon_growth(
 ) -> Float[Tensor, "rules"]:
     """Roughly the cost of spelling the words that a rule brings, less those that it takes away."""
 
-    def cost(
-        length: Int[Tensor, "2*rules"],
-        applies: Bool[Tensor, "2*rules"],
-        has_two: Bool[Tensor, "rules"],
-    ) -> Float[Tensor, "rules"]:
+    def cost(length: Tensor, applies: Tensor, has_two: Tensor) -> Float[Tensor, "rules"]:
         first, last = ((length * math.log(symbols) + _NATS_PER_WORD) * applies).view(2, -1)
         return last + first * has_two
 
-    types, sites = edits.tokens.types, sites.repeat(2)
+    types, sites, old = edits.tokens.types, sites.repeat(2), edits.old_tokens
     frequency = segment_count(types.index, len(types) + 1)
-    old = torch.cat([edits.example, edits.example + edits.width - 1])
     goes = sites >= _NEARLY_ALL * take(frequency, take(types.index, old))
     comes = sites >= _NEARLY_ALL * (sites + take(frequency, types.find(edits.new_words.key)))
     brought = cost(edits.new_words.length, comes, edits.has_two_words)

@@ -101,9 +101,8 @@ class Resampler:
         if self.lattice.uses_every_node(self.nodes):
             return Segmentation(self.nodes, present.symbol.clone(), present.mark.clone())
         elsewhere = self.pieces.node_owner(len(self.nodes)) < 0
-        return Segmentation(
-            self.nodes, present.symbol.where(elsewhere, -1), present.mark * elsewhere
-        )
+        symbol = present.symbol.where(elsewhere, -1)
+        return Segmentation(self.nodes, symbol, present.mark * elsewhere)
 
     def _forward(self) -> Iterator[tuple[Spans, WordGraph, Forward]]:
         for spans in self._layouts():

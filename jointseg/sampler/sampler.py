@@ -40,11 +40,8 @@ class Sampler:
             self.sweep, chains = 0, settings.sampler.chains
             self.random, model = Random(settings.seed, self.device), self.stage.model
             self.emission = build_emission(model.emission, corpus, self.survey, chains)
-            lm, workspace = (
-                build_lm(model, self.survey, chains),
-                workspace_for(settings, self.device),
-            )
-            self.chains = Chains(lm, self.random, workspace)
+            lm = build_lm(model, self.survey, chains)
+            self.chains = Chains(lm, self.random, workspace_for(settings, self.device))
             self._votes = Votes.none(self.emission.nodes)
             self._acceptance: list[float] = []
             self._take(self._started(self.emission.initial_symbols(self.random)))
@@ -79,12 +76,12 @@ class Sampler:
                 self._carry_over(stage)
             moves = self.emission.moves() | {"recut": recut}
             for name in stage.moves if index in stage.move_sweeps else ():
-                if moved := self._moved(moves[name], stage, offer):
+                if moved := self._moved(moves[name], offer):
                     self._take(moved)
             lattice = self.emission.lattice(chains.segmentation, offer, self.random)
             acceptance = sweep(chains, lattice, stage.update, self.settings, self.corpus.extent)
             for step in chains.counts.steps.values():
-                chains.redraw(self._moved(step, stage, offer) or chains.segmentation)
+                chains.redraw(self._moved(step, offer) or chains.segmentation)
             self.emission.update(chains.segmentation, self.random)
             if stage.keeps_samples:
                 self._votes.add(chains.segmentation)
@@ -121,24 +118,21 @@ class Sampler:
         return pilot
 
     def _started(self, symbol: Tensor) -> Segmentation:
-        nodes, lm = self.emission.nodes, self.chains.lm
-        return first_segmentation(self.corpus, self.settings, nodes, symbol, lm, self.random)
+        single = Segmentation.of_single_phones(self.emission.nodes, symbol)
+        return first_segmentation(self.corpus, self.settings, single, self.chains.lm, self.random)
 
     def _take(self, segmentation: Segmentation) -> None:
         self.chains.redraw(segmentation)
         self.emission.update(segmentation, self.random)
 
-    def _moved(self, move: Move, stage: Stage, offer: Offer) -> Segmentation | None:
-        chains, present = self.chains, self.chains.segmentation
-        moved = move(
-            Search(present, chains.counts, self.random, offer, stage.penalties, chains.resample)
-        )
+    def _moved(self, move: Move, offer: Offer) -> Segmentation | None:
+        chains, present, penalties = self.chains, self.chains.segmentation, self.stage.penalties
+        moved = move(Search(present, chains.counts, self.random, offer, penalties, chains.resample))
         return None if moved is present else moved
 
     def _log_joint(self) -> Tensor:
-        return self.chains.counts.log_joint() + self.emission.log_likelihood(
-            self.chains.segmentation
-        )
+        sound = self.emission.log_likelihood(self.chains.segmentation)
+        return self.chains.counts.log_joint() + sound
 
     @property
     def _best_chain(self) -> int:
@@ -160,10 +154,8 @@ class Sampler:
 
     def summary(self) -> dict[str, float]:
         with reproducible(self.device):
-            latest, kept = (
-                self._diagnostics(),
-                kept_samples(torch.stack(self._log_joints), self.stages),
-            )
+            latest = self._diagnostics()
+        kept = kept_samples(torch.stack(self._log_joints), self.stages)
         values = {name: latest[name] for name in ("log_joint", "lexicon_size")}
         if self._acceptance:
             values["acceptance_rate"] = float(np.mean(self._acceptance))
@@ -174,9 +166,8 @@ class Sampler:
     def current(self) -> Analysis:
         """The best chain's present sample."""
         with reproducible(self.device):
-            return analyse(
-                self.emission, self.chains.segmentation, self._best_chain, self.chains.counts.units
-            )
+            last, units = self.chains.segmentation, self.chains.counts.units
+            return analyse(self.emission, last, self._best_chain, units)
 
     def consensus(self) -> Analysis:
         """Boundaries by a vote of all chains' kept samples, and phones by the best chain's."""
@@ -216,6 +207,5 @@ class Sampler:
             self._use_model_of(self.stage)
             self.emission.restore(stored.section("emission", state))
             self.chains.seating = stored.seating_from(state)
-            self.chains.move_to(
-                Segmentation(self.emission.nodes, state["symbol"].long(), state["mark"])
-            )
+            last = Segmentation(self.emission.nodes, state["symbol"].long(), state["mark"])
+            self.chains.move_to(last)

@@ -1,25 +1,19 @@
 """One stage of a sampler: a model, some of the data, and what each sweep does."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from jointseg.model.counts import Offer
-from jointseg.settings import Choice
-
-
-class Model(NamedTuple):
-    emission: Choice
-    lm: Choice
-    spelling: Choice
+from jointseg.settings import Settings
 
 
 @dataclass(frozen=True)
 class Stage:
     name: str
-    model: Model
+    model: Settings
     inverse_temperatures: tuple[float, ...]  # one for each sweep
-    penalties: Mapping[str, float]
+    penalties: Mapping[str, float] = field(default_factory=dict)
     moves: tuple[str, ...] = ()
     move_sweeps: frozenset[int] = frozenset()  # those that begin with the moves, from 0
     update: Literal["uncorrected", "tested", "exact"] = "uncorrected"
@@ -38,7 +32,7 @@ class Stage:
         plain = ("name", "share", "start", "update", "keeps_samples")
         return {key: getattr(self, key) for key in plain} | {
             "sweeps": len(self),
-            **{kind: choice.described() for kind, choice in self.model._asdict().items()},
+            **{kind: choice.described() for kind, choice in self.model.choices.items()},
             "temperatures": [1 / self.inverse_temperatures[end] for end in (0, -1)],
             "moves": list(self.moves),
             "rounds_of_moves": len(self.move_sweeps),

@@ -1,19 +1,18 @@
 """Building a run's plugins, and its first segmentation."""
 
+from dataclasses import replace
+
 import torch
-from jaxtyping import Int
-from torch import Tensor
 
 from jointseg.corpus.data import Corpus
 from jointseg.errors import JointsegError
 from jointseg.kernels.random import Random
 from jointseg.model.emission import Emission
 from jointseg.model.language_model import LanguageModel
-from jointseg.model.lattice import Nodes
 from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation
 from jointseg.model.survey import Survey
 from jointseg.sampler.recipes import plan
-from jointseg.sampler.stage import Model, Stage
+from jointseg.sampler.stage import Stage
 from jointseg.settings import Choice, Settings, registry
 
 
@@ -22,9 +21,7 @@ def prepare(
 ) -> tuple[Survey, list[Stage]]:
     categories = registry.load(settings.emission).room_for_categories(settings.emission.options)
     survey = Survey.of(corpus, settings.emission.plugin.reads, categories, device)
-    derivation = build_lm(
-        Model(settings.emission, settings.lm, settings.spelling), survey, 1
-    ).derivation
+    derivation = build_lm(settings, survey, 1).derivation
     stages, name = plan(corpus, settings, not derivation.steps, may_pilot), settings.lm.name
     if derivation.steps and any(stage.update != "uncorrected" for stage in stages):
         raise JointsegError(
@@ -41,33 +38,27 @@ def build_emission(choice: Choice, corpus: Corpus, survey: Survey, chains: int) 
     return registry.load(choice)(choice.options, corpus, survey, chains)
 
 
-def build_lm(model: Model, survey: Survey, chains: int) -> LanguageModel:
+def build_lm(model: Settings, survey: Survey, chains: int) -> LanguageModel:
     spelling = registry.load(model.spelling)(model.spelling.options, survey.alphabet, chains)
     return registry.load(model.lm)(model.lm.options, spelling)
 
 
 def first_segmentation(
-    corpus: Corpus,
-    settings: Settings,
-    nodes: Nodes,
-    symbol: Int[Tensor, "nodes"],
-    lm: LanguageModel,
-    random: Random,
+    corpus: Corpus, settings: Settings, single: Segmentation, lm: LanguageModel, random: Random
 ) -> Segmentation:
-    mark = (symbol >= 0).to(torch.int8) * FULL_BOUNDARY
-    single_phones = Segmentation(nodes, symbol, mark)
+    """From one in which each single phone is a word."""
     if settings.boundaries == "phones":
-        return single_phones
-    phones = single_phones.tokens
+        return single
+    phones = single.tokens
     if settings.boundaries == "learn":
         marks = lm.derivation.first_marks(lm.top, phones, random)
     elif corpus.gold_word_end is not None:
-        gold = torch.tensor(corpus.gold_word_end, device=symbol.device)
-        marks = phones.mark * gold.repeat(nodes.chains)
+        gold = torch.tensor(corpus.gold_word_end, device=single.mark.device)
+        marks = phones.mark * gold.repeat(phones.chains)
     else:
         raise JointsegError(
             f"model={settings.model} needs word boundaries, and the corpus has none. "
             "Mark them (in a table, with a word_index column), or use model=joint."
         )
     marks = marks.masked_fill(phones.is_last, FULL_BOUNDARY)
-    return Segmentation(nodes, symbol, mark.scatter(0, phones.end_node, marks))
+    return replace(single, mark=single.mark.scatter(0, phones.end_node, marks))

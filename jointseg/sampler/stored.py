@@ -13,18 +13,15 @@ def under(prefix: str, state: dict[str, Tensor]) -> dict[str, Tensor]:
 
 def section(prefix: str, state: dict[str, Tensor]) -> dict[str, Tensor]:
     start = f"{prefix}/"
-    return {
-        name.removeprefix(start): value for name, value in state.items() if name.startswith(start)
-    }
+    return {name[len(start) :]: value for name, value in state.items() if name.startswith(start)}
 
 
 def seating_state(seating: Seating) -> dict[str, Tensor]:
     state: dict[str, Tensor] = {}
     for name, record in seating.items():
         counts = {"chain": record.chain, "customers": record.customers, "tables": record.tables}
-        state |= under(
-            f"seating/{name}", {"keys": record.cells.keys, **counts, **vars(record.hyperparameters)}
-        )
+        counts |= vars(record.hyperparameters)
+        state |= under(f"seating/{name}", {"keys": record.cells.keys, **counts})
     return state
 
 

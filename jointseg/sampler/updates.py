@@ -102,10 +102,8 @@ def update_exactly(chains: Chains, lattice: PhoneLattice, pieces: Pieces) -> flo
     old, old_seating, old_log_joint = chains.segmentation, chains.seating, chains.counts.log_joint()
     salt, share = random.key(), min(0.5, _EXTRA_CELLS / old.nodes.per_chain)
 
-    def log_proposal(
-        predictor: Predictor, of: Segmentation, given: Pieces, total: Tensor
-    ) -> Tensor:
-        log_prob = predictor.log_prob(of.tokens, given)[1] - total
+    def log_proposal(model: Predictor, of: Segmentation, given: Pieces, total: Tensor) -> Tensor:
+        log_prob = model.log_prob(of.tokens, given)[1] - total
         return segment_sum(log_prob.double(), pieces.chain, count)
 
     pieces = pieces.within(old.tokens)
@@ -122,14 +120,11 @@ def update_exactly(chains: Chains, lattice: PhoneLattice, pieces: Pieces) -> flo
     reverse = log_proposal(predictor, old, pieces, total)
     chains.move_to(old, unseated := Propose(new_seating, salt, share, random, outcome=old_seating))
 
-    log_ratio = (
-        new_log_joint - old_log_joint + reverse - forward + unseated.log_prob - seated.log_prob
-    )
+    log_ratio = new_log_joint - old_log_joint + reverse - forward
+    log_ratio += unseated.log_prob - seated.log_prob
     accepted = accept(log_ratio, random.uniform(count))
     if accepted.any():
-        chains.seating = {
-            name: new_seating[name].where(accepted, old_seating[name]) for name in new_seating
-        }
+        chains.seating = {k: new_seating[k].where(accepted, old_seating[k]) for k in new_seating}
         chains.move_to(new.where(accepted.repeat_interleave(old.nodes.per_chain), old))
     return float(accepted.float().mean())
 

@@ -93,3 +93,11 @@ class Settings:
     boundaries: Literal["learn", "gold", "phones"] = "learn"
     seed: Annotated[int, Interval(ge=0, lt=2**63)] = 0
     device: str = "auto"
+
+    @property
+    def choices(self) -> dict[str, Choice]:
+        return {"emission": self.emission, "lm": self.lm, "spelling": self.spelling}
+
+    def with_each(self, change: Callable[[Choice], Choice]) -> "Settings":
+        changed: dict[str, Any] = {kind: change(choice) for kind, choice in self.choices.items()}
+        return replace(self, **changed)

@@ -20,6 +20,7 @@ from jointseg.plugin import (
     Totals,
     Vowels,
     statistics,
+    true_indices,
 )
 from jointseg_plugins.catalog import GaussianOptions
 
@@ -39,15 +40,12 @@ class Gaussian(CategoryEmission):
         super().__init__(options, corpus, survey, chains)
         measured = self.vowels.is_measured
         self._log_jacobian = -(measured * self.vowels.spread.log()).sum(1)
-        is_complete = bool(measured.all())
-        self._has_hidden_values = self.draws_weights or not is_complete
+        complete = bool(measured.all())
+        self._has_hidden_values = self.draws_weights or not complete
         # Vowels that have the same features, and which those are.
         self._patterns = [
-            (
-                slice(None) if is_complete else (measured == each).all(1).nonzero()[:, 0],
-                each.nonzero()[:, 0],
-            )
-            for each in (measured[:1] if is_complete else measured.unique(dim=0))
+            (slice(None) if complete else true_indices((measured == it).all(1)), true_indices(it))
+            for it in (measured[:1] if complete else measured.unique(dim=0))
         ]
 
     def describe(self, vowels: Vowels) -> Float[Tensor, "vowels statistics"]:
@@ -107,16 +105,14 @@ class Gaussian(CategoryEmission):
         for rows, features in self._patterns:
             gaussians = Gaussians(own.mean[:, rows], own.covariance[:, rows])
             measured = self.vowels.standard[rows][:, features]
-            weight = self.draw_weights(
-                gaussians.marginal(features), measured.expand(len(chain), -1, -1), random
-            )
+            in_each_chain = measured.expand(len(chain), -1, -1)
+            weight = self.draw_weights(gaussians.marginal(features), in_each_chain, random)
             # Draw a whole point, then move it by regression onto what was measured.
             free = gaussians.mean + (points[:, rows] - gaussians.mean) * weight.rsqrt()[..., None]
             across = gaussians.covariance[..., features]
-            miss = torch.linalg.solve(
-                across[..., features, :], (measured - free[..., features])[..., None]
-            )
-            points[:, rows], weights[:, rows] = free + (across @ miss)[..., 0], weight
+            miss = (measured - free[..., features])[..., None]
+            shift = across @ torch.linalg.solve(across[..., features, :], miss)
+            points[:, rows], weights[:, rows] = free + shift[..., 0], weight
         self.statistics = statistics(points, weights)
 
     def log_likelihood(self, segmentation: Segmentation) -> Float[Tensor, "chains"]:
@@ -125,9 +121,8 @@ class Gaussian(CategoryEmission):
         return super().log_likelihood(segmentation) + scaling + self._log_jacobian.sum()
 
     def state(self) -> dict[str, Tensor]:
-        return super().state() | (
-            {"statistics": self.statistics} if self._has_hidden_values else {}
-        )
+        hidden = {"statistics": self.statistics} if self._has_hidden_values else {}
+        return super().state() | hidden
 
     def restore(self, state: dict[str, Tensor]) -> None:
         super().restore(state)
@@ -147,23 +142,14 @@ def _prior(options: GaussianOptions, units: Survey) -> NormalInverseWishart:
         raise JointsegError(
             f"emission.prior_degrees must exceed {features - 1} for {features} features."
         )
-    mean = (
-        np.zeros(features)
-        if options.prior_mean is None
-        else (options.prior_mean - units.centre) / units.spread
-    )
+    mean = ((options.prior_mean or units.centre) - units.centre) / units.spread
     if np.abs(mean).max() > _FARTHEST_PRIOR:
         raise JointsegError(
             f"emission.prior_mean is {options.prior_mean}, far from these vowels, which centre on "
             f"{units.centre.round(2).tolist()}. sampler=paper expects F1 and F2 in Hz. Set "
             "emission.prior_mean and emission.prior_scale in your units, or use sampler=fast."
         )
-    scale = (
-        options.prior_scale / units.spread**2
-        if options.prior_scale
-        else np.full(features, _PRIOR_VARIANCE_SHARE)
-    )
-    parts = (mean, options.prior_count, np.diag(scale), degrees)
-    return NormalInverseWishart(
-        *(torch.tensor(part, dtype=torch.float64, device=units.alphabet.device) for part in parts)
-    )
+    scale = options.prior_scale / units.spread**2 if options.prior_scale else _PRIOR_VARIANCE_SHARE
+    parts = (mean, options.prior_count, scale * np.eye(features), degrees)
+    like = torch.zeros((), dtype=torch.float64, device=units.alphabet.device)
+    return NormalInverseWishart(*map(like.new_tensor, parts))

@@ -86,11 +86,8 @@ class RecogniserLattice(Emission):
     @cached_property
     def _log_total(self) -> Float[Tensor, "scales"]:
         """The log weight of all paths through the corpus, at each scale."""
-        sums = (
-            take(self._dag.forward(self._log_weight(scale)), self._dag.ends)
-            for scale in self._scales
-        )
-        return torch.stack([each.double().sum() for each in sums])
+        sums = (self._dag.forward(self._log_weight(scale)) for scale in self._scales)
+        return torch.stack([take(each, self._dag.ends).double().sum() for each in sums])
 
     def _log_path_probs(self, segmentation: Segmentation) -> Float[Tensor, "chains scales"]:
         """How probable each chain's paths are among all of the lattices' paths."""
@@ -106,9 +103,8 @@ class RecogniserLattice(Emission):
     ) -> tuple[Int[Tensor, "phones"], Int[Tensor, "phones"]]:
         """Each phone's chain, and its arc in the corpus."""
         tokens, per_chain = segmentation.tokens, self.nodes.per_chain
-        key = _arc_key(
-            tokens.phone_source % per_chain, tokens.phone_node % per_chain, tokens.words.symbols
-        )
+        source, target = tokens.phone_source % per_chain, tokens.phone_node % per_chain
+        key = _arc_key(source, target, tokens.words.symbols)
         return tokens.phone_node // per_chain, take(self._arcs.example, self._arcs.find(key))
 
     def learned(self, segmentation: Segmentation) -> dict[str, Tensor]:
@@ -152,10 +148,8 @@ class RecogniserLattice(Emission):
         chance = chance.clamp_max(1).where(self._is_crowded.repeat(self.nodes.chains), 1)
         offered = random.uniform(len(chance)) <= chance
         offered.view(self.nodes.chains, -1)[self._path_arcs(present)] = True
-        boost = -chance.log()
-        lattice = replace(
-            lattice, log_weight=lattice.log_weight + boost, log_share=log_share + boost
-        )
+        weight, share = lattice.log_weight - chance.log(), log_share - chance.log()
+        lattice = replace(lattice, log_weight=weight, log_share=share)
         return lattice.restricted(offered, self.nodes.offsets[:-1])
 
     def update(self, segmentation: Segmentation, random: Random) -> None:
@@ -177,9 +171,8 @@ class RecogniserLattice(Emission):
         source, target = self.nodes.copies(self._dag.source), self.nodes.copies(self._dag.target)
         votes = self._votes.view(-1)
         visits = segment_sum(votes, target, len(self.nodes)).clamp_min(1)
-        arc = Dag(self.nodes.offsets, source, target).best_path(
-            (votes / take(visits, target)).log()
-        )
+        log_share = (votes / take(visits, target)).log()
+        arc = Dag(self.nodes.offsets, source, target).best_path(log_share)
         symbol = take(self._symbol, arc % len(self._symbol))
         return torch.full_like(last.symbol, -1).scatter_(0, take(target, arc), symbol)
 

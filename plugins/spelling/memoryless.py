@@ -1,14 +1,12 @@
 """Spellings that draw every symbol independently, and stop with a fixed probability."""
 
 import math
-from abc import abstractmethod
 
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
 from jointseg.plugin import (
-    NO_FOLD,
     Alphabet,
     JointsegError,
     SeatingRule,
@@ -19,26 +17,22 @@ from jointseg.plugin import (
     segment_sum,
     take,
 )
-from jointseg_plugins.catalog import CvOptions, UniformOptions
+from jointseg_plugins.catalog import CvOptions
 
 
-class Memoryless(Spelling):
-    def __init__(
-        self, options: UniformOptions | CvOptions, alphabet: Alphabet, chains: int
-    ) -> None:
-        super().__init__(options, alphabet, chains)
-        self._log_go_on = math.log1p(-options.stop)
-        self._log_stop_instead = math.log(options.stop) - self._log_go_on
-        self._width = len(alphabet.is_vowel)
+class Uniform(Spelling):
+    """Goldwater's base distribution."""
 
-    @abstractmethod
-    def _log_symbol_prob(self) -> Float[Tensor, "chains symbols"]: ...
+    def _log_symbol_prob(self) -> Float[Tensor, "chains symbols"]:
+        return torch.full_like(self._uses, -math.log(len(self.alphabet)))
 
-    @abstractmethod
-    def _log_symbol_joint(self) -> Float[Tensor, "chains"]: ...
+    def _log_symbol_joint(self) -> Float[Tensor, "chains"]:
+        return self._uses.sum(1) * -math.log(len(self.alphabet))
 
     def count(self, words: Strings) -> None:
-        self._words = words
+        self._words, self._width = words, len(self.alphabet.is_vowel)
+        self._log_go_on = math.log1p(-self.options.stop)
+        self._log_stop_instead = math.log(self.options.stop) - self._log_go_on
 
     def seat(self, times: Int[Tensor, "words"], rule: SeatingRule) -> Float[Tensor, "words"]:
         words = self._words
@@ -47,7 +41,7 @@ class Memoryless(Spelling):
         self._uses = uses.view(self.chains, -1).double()
         self._spelled = segment_sum(times, words.chain, self.chains).double()
         self._log_step = (self._log_symbol_prob() + self._log_go_on).float().view(-1)
-        return self.log_prob(words, torch.full_like(times, NO_FOLD))
+        return self.log_prob(words, fold=words.chain)  # folds make no difference
 
     def log_joint(self) -> Float[Tensor, "chains"]:
         lengths = self._uses.sum(1) * self._log_go_on + self._spelled * self._log_stop_instead
@@ -66,17 +60,7 @@ class Memoryless(Spelling):
         )
 
 
-class Uniform(Memoryless):
-    """Goldwater's base distribution."""
-
-    def _log_symbol_prob(self) -> Float[Tensor, "chains symbols"]:
-        return torch.full_like(self._uses, -math.log(len(self.alphabet)))
-
-    def _log_symbol_joint(self) -> Float[Tensor, "chains"]:
-        return self._uses.sum(1) * -math.log(len(self.alphabet))
-
-
-class ConsonantVowel(Memoryless):
+class ConsonantVowel(Uniform):
     """Elsner's base distribution: uniform consonants, and a restaurant over the vowels.
 
     Where there are learned categories, they alone are vowels, as in the paper.

@@ -52,47 +52,25 @@ class _Events:
         symbol = torch.full_like(word, _END)
         symbol.scatter_(0, indices_of(words.string) + words.string, words.symbols)
         dish_key = symbol_code(symbol, chain)
-        latest = torch.where(position == 0, _code(_BEGIN, chain), dish_key.roll(1))
+        latest = symbol_code(symbol.roll(1).masked_fill_(position == 0, _BEGIN), chain)
         context_keys = [chain_key(chain)]
         for length in range(1, order):
             shorter = context_keys[-1].roll(1) if length > 1 else context_keys[0]
             context_keys.append(torch.add(latest, shorter, alpha=place_value(1)))
-        return _Events(
-            word,
-            position,
-            chain,
-            symbol,
-            dish_key,
-            context_keys,
-            (position + 1).clamp_max(order - 1),
-        )
-
-
-def _code(symbol: int, chain: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
-    return symbol_code(torch.full_like(chain, symbol), chain)
+        context_length = (position + 1).clamp_max(order - 1)
+        return _Events(word, position, chain, symbol, dish_key, context_keys, context_length)
 
 
 class Ngram(Spelling):
     def count(self, words: Strings) -> None:
-        self._order = self.options.order
-        self._words = words
+        self._order, self._words = self.options.order, words
         self._events = events = _Events.of(words, self._order)
         self._base = 1 / (len(self.alphabet) + 1)
-        self._hierarchy = Hierarchy(
-            "spelling",
-            [Prior()] * self._order,
-            self.chains,
-            events.context_keys,
-            events.dish_key,
-            events.chain,
-            events.context_length,
-        )
+        keys = events.context_keys, events.dish_key, events.chain, events.context_length
+        self._hierarchy = Hierarchy("spelling", [Prior()] * self._order, self.chains, *keys)
         self._start, self._next_context = self._context_steps()
-        self._automaton = (
-            NgramAutomaton(self._hierarchy.levels, self._start, self._next_context)
-            if self.options.poisson
-            else None
-        )
+        steps = self._hierarchy.levels, self._start, self._next_context
+        self._automaton = NgramAutomaton(*steps) if self.options.poisson else None
 
     def _context_steps(self) -> tuple[Int[Tensor, "chains"], list[Int[Tensor, "cells"]]]:
         """The context in which words begin, and by level, the one that follows each cell."""
@@ -117,7 +95,7 @@ class Ngram(Spelling):
         log_base = torch.full_like(dishes, math.log(self._base), dtype=torch.float32)
         log_prob = segment_sum(self._hierarchy.predict(log_base), self._events.word, len(times))
         self._correction = self._automaton and self._poisson(self._automaton)
-        return self._corrected(log_prob, self._words)
+        return log_prob + self._log_correction(self._words)
 
     def _poisson(self, automaton: NgramAutomaton) -> PoissonCorrection:
         times, words = self._times.double(), self._words
@@ -126,20 +104,14 @@ class Ngram(Spelling):
         )
         return PoissonCorrection(automaton.length_probs(self._base), symbols / spelled)
 
-    def _corrected(
-        self, log_prob: Float[Tensor, "words"], words: Strings
-    ) -> Float[Tensor, "words"]:
-        return (
-            log_prob + self._correction(words.length, words.chain) if self._correction else log_prob
-        )
+    def _log_correction(self, words: Strings) -> Float[Tensor, "words"] | float:
+        return self._correction(words.length, words.chain) if self._correction else 0.0
 
     def restaurants(self) -> list[Restaurant]:
         return self._hierarchy.levels
 
     def log_joint(self) -> Float[Tensor, "chains"]:
-        bottom = self._hierarchy.levels[0]
-        served = segment_sum(bottom.tables, bottom.cell_chain, self.chains).double()
-        return self._hierarchy.log_joint() + served * math.log(self._base)
+        return self._hierarchy.log_joint(math.log(self._base))
 
     def hold_out(self, fold: Int[Tensor, "words"]) -> None:
         self._views = self._hierarchy.folded(take(by_fold(self._times, fold), self._events.word))
@@ -153,7 +125,7 @@ class Ngram(Spelling):
         for view, context_key in zip(self._views, events.context_keys, strict=True):
             cell, context = view.restaurant.find(context_key, events.dish_key)
             prob = view.seen(cell, fold).addcmul_(view.backoff(context, fold), prob)
-        return self._corrected(segment_sum(prob.log(), events.word, len(words)), words)
+        return segment_sum(prob.log(), events.word, len(words)) + self._log_correction(words)
 
     def span_log_prob(
         self, spans: Spans, fold: Int[Tensor, "nodes"]
@@ -164,8 +136,7 @@ class Ngram(Spelling):
         def refine(level: int, context: Tensor, parents: Prediction) -> tuple[Prediction, Tensor]:
             return self._reader(level).read(context, previous, symbol, fold, parents)
 
-        chain = spans.batch.chain
-        root = self._hierarchy.levels[0].contexts.find(chain_key(indices_of(self._start)))
+        chain, root = spans.batch.chain, self._hierarchy.levels[0].root
         base = torch.full_like(fold, self._base, dtype=torch.float32)
         inner, inner_context = refine(0, take(root.int(), chain), Prediction(base, base))
         initial_context = take(self._start.int(), chain)
@@ -190,13 +161,6 @@ class Ngram(Spelling):
             symbol = self._events.symbol.masked_fill(self._events.symbol == _END, end)
             above = levels[min(level + 1, len(levels) - 1)]
             cell_symbol = take(symbol, self._hierarchy.cell_events[level])
-            self._readers.append(
-                LevelReader(
-                    self._views[level],
-                    cell_symbol,
-                    end,
-                    self._next_context[level],
-                    len(above.contexts),
-                )
-            )
+            onward = self._next_context[level], len(above.contexts)
+            self._readers.append(LevelReader(self._views[level], cell_symbol, end, *onward))
         return self._readers[level]

@@ -34,45 +34,34 @@ class NgramAutomaton:
         self._levels, self._chains = levels, len(start)
         first_state = [0, *accumulate(len(level.contexts) for level in levels)]
         first_cell = [0, *accumulate(len(level.cells) for level in levels)]
-        self._states, self._ranges = (
-            first_state[-1],
-            [slice(*ends) for ends in pairwise(first_state)],
-        )
+        self._states = first_state[-1]
+        self._ranges = [slice(*ends) for ends in pairwise(first_state)]
         above = [first_state[min(depth + 1, len(levels) - 1)] for depth in range(len(levels))]
         self._start = start + above[0]
         self._source = torch.cat(
             [level.cell_context + first for level, first in zip(levels, first_state, strict=False)]
         )
         # Finished words collect in one more state for each chain.
-        self._target = torch.cat(
-            [
-                torch.where(context < 0, self._states + level.cell_chain, context + first)
-                for level, context, first in zip(levels, next_context, above, strict=True)
-            ]
-        )
+        onward = torch.cat([each + first for each, first in zip(next_context, above, strict=True)])
+        finished = self._states + torch.cat([level.cell_chain for level in levels])
+        self._target = torch.where(torch.cat(next_context) < 0, finished, onward)
         self._parent_context, parent_cells = [], [start[:0]]
         for (lower, upper), first in zip(pairwise(levels), first_cell, strict=False):
             parent = lower.cells.index[: len(upper.cells)]
             parent_cells.append(parent + first)
-            self._parent_context.append(
-                take(lower.cell_context, take(parent, upper.contexts.example))
-            )
+            self._parent_context.append(lower.cell_context[take(parent, upper.contexts.example)])
         self._parent_cell = torch.cat(parent_cells)
 
     def length_probs(self, base: float) -> Float[Tensor, "chains lengths"]:
         """Of words with 0, 1, 2, ... symbols, under the present seating."""
         levels, root = self._levels, self._levels[0]
         backoff = torch.cat([(level.open_mass / level.total)[:-1] for level in levels]).double()
-        cell_prob = (
-            torch.cat([level.predict_cells(level.log_parent) for level in levels]).double().exp()
-        )
+        cell_prob = torch.cat([it.predict_cells(it.log_parent) for it in levels]).double().exp()
         unseen_share = 1 - base * segment_count(root.cell_context, len(root.contexts))
         state = backoff.new_zeros(self._states).index_fill_(0, self._start, 1.0)
-        ended = []
+        ended, pairs = [], [*zip(pairwise(self._ranges), self._parent_context, strict=True)]
         for _ in range(_EXACT_LENGTHS):
-            for (lower, upper), parent in zip(
-                list(pairwise(self._ranges))[::-1], self._parent_context[::-1], strict=True
-            ):
+            for (lower, upper), parent in reversed(pairs):
                 state[lower].scatter_add_(0, parent, state[upper] * backoff[upper])
             passed = state * backoff
             taken = take(passed, self._source[len(root.cells) :])
@@ -95,10 +84,8 @@ class PoissonCorrection:
         last = _EXACT_LENGTHS - 1
         log_ngram = log_ngram[:, length.clamp_max(last)] + (length - last).clamp_min(0) * log_go_on
 
-        beyond_first, rate = (
-            (length - 1).clamp_min(0).double(),
-            (mean_length[:, None] - 1).clamp_min(0.1),
-        )
+        beyond_first = (length - 1).clamp_min(0).double()
+        rate = (mean_length[:, None] - 1).clamp_min(0.1)
         log_poisson = beyond_first * rate.log() - rate - (beyond_first + 1).lgamma()
         self._table = (log_poisson - log_ngram).float()
 

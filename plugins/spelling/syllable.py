@@ -79,13 +79,12 @@ class Syllable(Spelling):
         place = ((rank == 1) * _FIRST + is_last * _LAST)[rank > 0]  # of the vowel before a cluster
         vowel_word, voiced = words.string[is_vowel], true_indices(vowels)
         vowel_base = torch.full_like(place, self._log_vowel, dtype=torch.float32)
+        vowel_context = scramble(root[vowel_word] + place)
         draws = {
             "initial": cluster_draws(rank == 0),
             "medial": cluster_draws((rank > 0) & ~is_last),
             "final": cluster_draws((rank > 0) & is_last),
-            "vowel": _Draws(
-                vowel_word, scramble(root[vowel_word] + place), words.codes[is_vowel], vowel_base
-            ),
+            "vowel": _Draws(vowel_word, vowel_context, words.codes[is_vowel], vowel_base),
             "syllables": _Draws(voiced, root[voiced], vowels[voiced], vowels[voiced] * _LOG_HALF),
         }
         return draws, torch.where(vowels > 0, self._log_some_vowel, self._log_no_vowel)
@@ -96,17 +95,10 @@ class Syllable(Spelling):
     def count(self, words: Strings) -> None:
         self._words = words
         self._draws, self._log_shape = self._parse(words)
-        self._caches = {
-            name: Hierarchy(
-                name,
-                [Prior()],
-                self.chains,
-                [each.context_key],
-                each.dish_key,
-                words.chain[each.word],
-            )
-            for name, each in self._draws.items()
-        }
+        self._caches = {}
+        for name, each in self._draws.items():
+            keys = [each.context_key], each.dish_key, words.chain[each.word]
+            self._caches[name] = Hierarchy(name, [Prior()], self.chains, *keys)
 
     def _dish_base(self, name: str) -> Float[Tensor, "dishes"]:
         return take(self._draws[name].log_base, self._caches[name].dish_event)
@@ -125,12 +117,7 @@ class Syllable(Spelling):
 
     def log_joint(self) -> Float[Tensor, "chains"]:
         total = segment_sum(self._times * self._log_shape.double(), self._words.chain, self.chains)
-        for name, cache in self._caches.items():
-            served = cache.levels[0].tables * self._dish_base(name).double()
-            total += cache.log_joint() + segment_sum(
-                served, cache.levels[0].cell_chain, self.chains
-            )
-        return total
+        return total + sum(it.log_joint(self._dish_base(name)) for name, it in self._caches.items())
 
     def hold_out(self, fold: Int[Tensor, "words"]) -> None:
         leaving = by_fold(self._times, fold)
@@ -155,18 +142,14 @@ class Syllable(Spelling):
         is_vowel = take(self.alphabet.is_vowel, spans.symbol)
         run, run_key, initial = self._consonant_runs(spans, fold, root, is_vowel)
         log_base = self._log_cluster_base(run)
-        medial, final = (
-            self._views[name].log_prob(root, run_key, fold, log_base)
-            for name in ("medial", "final")
-        )
+        medial = self._views["medial"].log_prob(root, run_key, fold, log_base)
+        final = self._views["final"].log_prob(root, run_key, fold, log_base)
         vowel_node = true_indices(is_vowel)
         vowel = torch.zeros(4, len(fold), device=fold.device)  # by place
         vowel_root, code, vowel_fold = (take(part, vowel_node) for part in (root, spans.code, fold))
         for place, scores in enumerate(vowel):
-            base = scores.new_tensor(self._log_vowel)
-            drawn = self._views["vowel"].log_prob(
-                scramble(vowel_root + place), code, vowel_fold, base
-            )
+            context, base = scramble(vowel_root + place), scores.new_tensor(self._log_vowel)
+            drawn = self._views["vowel"].log_prob(context, code, vowel_fold, base)
             scores.scatter_(0, vowel_node, drawn)
 
         run_before, voiced = take(run, previous), is_vowel.float()
@@ -175,10 +158,8 @@ class Syllable(Spelling):
         def unit(row: int, nodes: slice) -> Tensor:
             if row >= len(initial):
                 return later_unit[nodes]
-            first_unit = (take(initial[row], previous[nodes]) + vowel[_FIRST, nodes]) * voiced[
-                nodes
-            ]
-            return first_unit.where(run_before[nodes] >= row, later_unit[nodes])
+            first_unit = take(initial[row], previous[nodes]) + vowel[_FIRST, nodes]
+            return first_unit.mul_(voiced[nodes]).where(run_before[nodes] >= row, later_unit[nodes])
 
         table = spans.sums(unit)
         vowels = spans.sums(lambda _, nodes: voiced[nodes])
@@ -222,8 +203,6 @@ class Syllable(Spelling):
         """The log probability of every number of vowels, and where each node's entries start."""
         sizes = (self.chains, int(fold.max()) + 1, len(spans) + 1)
         axes = (torch.arange(size, device=fold.device) for size in sizes)
-        chain, each_fold, count = torch.cartesian_prod(*axes).T.contiguous()
-        table = self._views["syllables"].log_prob(
-            chain_key(chain), count, each_fold, count * _LOG_HALF
-        )
+        chain, folds, count = torch.cartesian_prod(*axes).T.contiguous()
+        table = self._views["syllables"].log_prob(chain_key(chain), count, folds, count * _LOG_HALF)
         return table + self._log_some_vowel, (spans.batch.chain * sizes[1] + fold) * sizes[2]

@@ -167,13 +167,9 @@ class CategoryEmission(Emission, ABC):
         used = order[size > 0]
         mean = learned["mean"][chain, used] * vowels.spread + vowels.centre
         covariance = learned["covariance"][chain, used] * vowels.spread.outer(vowels.spread)
-        categories = Categories(
-            *(part.cpu().numpy() for part in (size[size > 0], mean, covariance))
-        )
-        phones = super().read(segmentation, chain).phones
-        return Reading(
-            phones.scatter_(0, vowels.phone, number + len(self.corpus.symbols)), categories
-        )
+        categories = Categories(*(x.cpu().numpy() for x in (size[size > 0], mean, covariance)))
+        phones, label = super().read(segmentation, chain).phones, number + len(self.corpus.symbols)
+        return Reading(phones.scatter_(0, vowels.phone, label), categories)
 
     def diagnostics(self, chain: int) -> dict[str, float]:
         return {"vowel_categories": int(self._in_use[chain].sum())}

@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, Shaped
 from torch import Tensor
 
 from jointseg.kernels.ragged import indices_of, segment_count, segment_sum
@@ -31,12 +31,10 @@ class Groups:
     ) -> None:
         self.emission, self.tokens, self.has_lexicon = emission, segmentation.tokens, has_lexicon
         entry = self.tokens.types.index if has_lexicon else indices_of(self.tokens.chain)
-        self.slots = Slots(emission.vowels, segmentation, entry)
+        self.slots = slots = Slots(emission.vowels, segmentation, entry)
         self.categories = emission.alphabet.categories
         self.count = self.tokens.chains * self.categories
-        self.of_slot: Int[Tensor, "slots"] = (
-            self.slots.chain * self.categories + self.slots.category
-        )
+        self.of_slot: Int[Tensor, "slots"] = slots.chain * self.categories + slots.category
         self.slot_totals: Float[Tensor, "slots statistics"] = self.slots.total(emission.statistics)
         self.totals = segment_sum(self.slot_totals, self.of_slot, self.count)
         self.slot_count: Int[Tensor, "groups"] = segment_count(self.of_slot, self.count)
@@ -45,6 +43,10 @@ class Groups:
         centre = segment_sum(sums, self.of_slot, self.count) / self.totals[:, :1]
         # From the middle of each slot's group to its own.
         self.offset = sums / self.slots.size[:, None] - centre[self.of_slot]
+
+    def by_slot(self, values: Shaped[Tensor, "groups"]) -> Shaped[Tensor, "slots columns"]:
+        """For the categories that are in use in each slot's chain."""
+        return values.view(-1, self.categories)[:, self.emission.columns][self.slots.chain]
 
     def log_sound(self, totals: Float[Tensor, "*batch statistics"]) -> Float[Tensor, "*batch"]:
         return self.emission.options.weight * self.emission.log_marginal(Totals(totals))

@@ -35,26 +35,20 @@ class Mergers:
         self._groups, slots, self._columns = groups, groups.slots, groups.emission.columns
         # How well each other category would suit each slot.
         self._fit = groups.emission.fits() * groups.emission.options.weight
-        self._appeal = slots.total(self._fit).double()
-        self._appeal += groups.slot_count.view(-1, groups.categories)[:, self._columns][
-            slots.chain
-        ].log()
+        self._appeal = slots.total(self._fit).double() + groups.by_slot(groups.slot_count).log()
         if groups.has_lexicon:
             twins = slots.twins(self._columns)
             self._appeal += log_together(slots.size[:, None], twins) * (twins > 0)
-        self._own_appeal = self._appeal.gather(
-            1, torch.searchsorted(self._columns, slots.category)[:, None]
-        )
+        own = torch.searchsorted(self._columns, slots.category)[:, None]
+        self._own_appeal = self._appeal.gather(1, own)
         self._appeal.masked_fill_(self._columns == slots.category[:, None], -torch.inf)
         self.rival: Int[Tensor, "slots"] = take(self._columns, self._appeal.argmax(1))
 
         source, target = self._promising_pairs()
         shared_out = torch.cat([source, target]).unique()
         self.source: Int[Tensor, "mergers"] = torch.cat([source, shared_out])  # a group
-        # A category, or SHARE_OUT.
-        self.target = torch.cat(
-            [target % groups.categories, torch.full_like(shared_out, SHARE_OUT)]
-        )
+        shared_out = torch.full_like(shared_out, SHARE_OUT)
+        self.target = torch.cat([target % groups.categories, shared_out])  # or else a category
         by_group = Occurrences(indices_of(groups.of_slot), groups.of_slot, groups.count)
         self._merger, self._slot = by_group.sites(self.source)
         receiver = self._merger * groups.categories + self._destination(self._merger, self._slot)
@@ -64,9 +58,7 @@ class Mergers:
         self._arriving_slots = segment_count(receiver, shape[0] * shape[1]).view(shape)
 
     def rivals_among(self, remaining: Bool[Tensor, "groups"]) -> Int[Tensor, "slots"]:
-        allowed = remaining.view(-1, self._groups.categories)[:, self._columns][
-            self._groups.slots.chain
-        ]
+        allowed = self._groups.by_slot(remaining)
         return take(self._columns, self._appeal.masked_fill(~allowed, -torch.inf).argmax(1))
 
     def _destination(self, merger: Int[Tensor, "items"], slot: Int[Tensor, "items"]) -> Tensor:
@@ -85,12 +77,7 @@ class Mergers:
         # As if every word had a duplicate, which is about the most that the lexicon can gain.
         hope = size.new_full((len(size), categories, categories), -torch.inf)
         hope[chain, left, right] = sound + log_together(size[chain, left], size[chain, right])
-        bar = (
-            torch.maximum(hope, hope.mT)
-            .topk(min(_PARTNERS, categories))
-            .values[..., -1]
-            .reshape(-1)
-        )
+        bar = hope.maximum(hope.mT).topk(min(_PARTNERS, categories)).values[..., -1].reshape(-1)
         tried = true_indices(hope[chain, left, right] >= torch.minimum(bar[first], bar[second]))
         first, second = first[tried], second[tried]
         is_smaller = groups.slot_count[first] <= groups.slot_count[second]
@@ -99,21 +86,15 @@ class Mergers:
     def gain(self, counts: Counts) -> Float[Tensor, "mergers"]:
         """The sound's marginal likelihood, the cost of naming each slot's category, and what the
         language model gains as duplicate words join."""
-        groups, chain = self._groups, self.source // self._groups.categories
-        totals, log_marginal, staying = (
-            part.unflatten(0, (-1, groups.categories))[chain]
-            for part in (
-                groups.totals,
-                groups.log_marginal,
-                groups.slot_count.double().clamp_min(1),
-            )
-        )
+        groups, by_chain = self._groups, (-1, self._groups.categories)
+        chain = self.source // groups.categories
+        parts = groups.totals, groups.log_marginal, groups.slot_count.double().clamp_min(1)
+        totals, log_marginal, staying = (x.unflatten(0, by_chain)[chain] for x in parts)
         gain = (groups.log_sound(totals + self.arriving) - log_marginal).sum(1)
         gain -= groups.log_marginal[self.source]
         moving = groups.slot_count[self.source].double()
-        gain += (
-            log_rising(staying, self._arriving_slots).sum(1) - moving.lgamma() - LOG_NEW_CATEGORY
-        )
+        gain += log_rising(staying, self._arriving_slots).sum(1)
+        gain -= moving.lgamma() + LOG_NEW_CATEGORY
         if groups.has_lexicon:
             gain += self._edits(chain).scored(counts.score_edits)
             # It priced the moved slots at their new categories' frequencies, which is done above.
@@ -154,14 +135,10 @@ class Mergers:
         word, phone = expand_ranges(take(tokens.words.offsets, example), length)
         first_category = groups.emission.vowels.first_category
         symbols = take(tokens.words.symbols, phone)
-        moves = symbols == take(
-            self.source % groups.categories + first_category, take(merger, word)
-        )
+        moves = symbols - first_category == self.source[take(merger, word)] % groups.categories
         new = self._destination(take(merger, word), take(slots.of_phone, phone)) + first_category
         spelled = Strings(new.where(moves, symbols), length, take(chain, merger))
-        rule, site = Occurrences.of_words(tokens).sites(take(tokens.types.index, example))
+        rule, site = Occurrences.of(tokens.types).sites(take(tokens.types.index, example))
         order = stable_order(take(merger, rule) * len(tokens) + site)
-        sites = take(rule, order), take(site, order)
-        return Edits(
-            tokens, chain, merger, example, torch.ones_like(merger), spelled, length, *sites
-        )
+        sites, width = (take(rule, order), take(site, order)), torch.ones_like(merger)
+        return Edits(tokens, chain, merger, example, width, spelled, length, *sites)

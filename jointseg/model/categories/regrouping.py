@@ -1,6 +1,7 @@
 """One round of splitting and merging whole vowel categories, by marginal likelihood."""
 
 import math
+from itertools import compress, count
 from typing import TYPE_CHECKING
 
 import torch
@@ -30,22 +31,16 @@ def split_and_merge(
     split_gain -= toll
     by_chain = (-1, groups.categories)
     is_unused = (groups.slot_count == 0).view(by_chain).tolist()
-    plans = [
-        _Plan(*row, keep_number)
-        for row in zip(split_gain.view(by_chain).tolist(), is_unused, strict=True)
-    ]
+    rows = zip(split_gain.view(by_chain).tolist(), is_unused, strict=True)
+    plans = [_Plan(*row, keep_number) for row in rows]
 
     arriving = mergers.arriving[..., 0]
     is_main = arriving >= torch.minimum(_MAIN_RECEIVER * arriving.sum(1), arriving.amax(1))[:, None]
-    columns = (
-        part.tolist()
-        for part in (mergers.gain(search.counts) + toll, mergers.source, mergers.target, is_main)
-    )
-    for gain, source, target, main in sorted(zip(*columns, strict=True), reverse=True):
+    columns = mergers.gain(search.counts) + toll, mergers.source, mergers.target, is_main
+    best_first = sorted(zip(*(part.tolist() for part in columns), strict=True), reverse=True)
+    for gain, source, target, main in best_first:
         chain, category = divmod(source, groups.categories)
-        plans[chain].consider_merger(
-            gain, category, target, {k for k, flag in enumerate(main) if flag}
-        )
+        plans[chain].consider_merger(gain, category, target, {*compress(count(), main)})
     for plan in plans:
         plan.split_while_there_is_room()
 
@@ -74,10 +69,7 @@ class _Plan:
     def consider_merger(self, gain: float, source: int, target: int, receivers: set[int]) -> None:
         if source in self._changed | self._receiving or receivers & self._changed:
             return
-        worthwhile = (
-            self._split(source, -gain, receivers | {source}) if self._keep_number else gain > 0
-        )
-        if worthwhile:
+        if self._split(source, -gain, receivers | {source}) if self._keep_number else gain > 0:
             self.target[source] = target
             self._changed.add(source)
             self._receiving |= receivers

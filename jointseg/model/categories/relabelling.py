@@ -25,12 +25,8 @@ _MOST_FOR_A_WORD, _MOST_FOR_A_TOKEN = 20.0, 3.0
 
 def relabel_words(emission: "CategoryEmission", search: Search) -> Segmentation:
     """Give a slot the category that raises the log joint most. The word may join another."""
-    segmentation, tokens, columns = (
-        search.segmentation,
-        search.segmentation.tokens,
-        emission.columns,
-    )
-    slots = Slots(emission.vowels, segmentation, tokens.types.index)
+    segmentation, columns = search.segmentation, emission.columns
+    slots = Slots(emission.vowels, segmentation, segmentation.tokens.types.index)
     fit = slots.total(emission.fits()) * emission.options.weight
     own = torch.searchsorted(columns, slots.category)[:, None]
     fit = (fit - fit.gather(1, own)).scatter_(1, own, -torch.inf)
@@ -38,22 +34,18 @@ def relabel_words(emission: "CategoryEmission", search: Search) -> Segmentation:
     hopeful = fit > -(_MOST_FOR_A_WORD + _MOST_FOR_A_TOKEN * slots.size[:, None])
     slot, rival = (hopeful & (slots.size[:, None] > 1)).nonzero().unbind(1)
 
-    sites = Occurrences.of_words(tokens).sites(take(tokens.types.index, take(slots.token, slot)))
+    types = slots.tokens.types
+    sites = Occurrences.of(types).sites(take(types.index, take(slots.token, slot)))
     edits = _relabellings(slots, slot, take(columns, column[slot, rival]), *sites)
-    return edits.winners(edits.scored(search.counts.score_edits) + fit[slot, rival]).apply(
-        segmentation
-    )
+    gain = edits.scored(search.counts.score_edits) + fit[slot, rival]
+    return edits.winners(gain).apply(segmentation)
 
 
 def part_words(emission: "CategoryEmission", search: Search) -> Segmentation:
     """Relabel only those tokens of a slot that another category suits clearly better. This parts
     a minimal pair that has been taken for one word."""
-    segmentation, tokens, columns = (
-        search.segmentation,
-        search.segmentation.tokens,
-        emission.columns,
-    )
-    slots = Slots(emission.vowels, segmentation, tokens.types.index)
+    segmentation, columns = search.segmentation, emission.columns
+    slots = Slots(emission.vowels, segmentation, segmentation.tokens.types.index)
     fit = emission.fits().mul_(emission.options.weight)
     own = torch.searchsorted(columns, slots.category)
     promise, column = slots.parting_promise(fit, own).max(1)
@@ -62,26 +54,17 @@ def part_words(emission: "CategoryEmission", search: Search) -> Segmentation:
     vowel_fit = fit.flatten(0, 1).gather(1, before_and_after).diff()[:, 0]
     leaving = true_indices(vowel_fit > CLEARLY_BETTER)
     rule, vowel = Occurrences(leaving, take(slots.of_vowel, leaving), len(slots)).sites(slot)
-    edits = _relabellings(
-        slots, slot, take(columns, take(column, slot)), rule, take(slots.vowel_token, vowel)
-    )
-    gain = edits.scored(search.counts.score_edits) + segment_sum(
-        take(vowel_fit, vowel), rule, len(slot)
-    )
-    return edits.winners(gain).apply(segmentation)
+    edits = _relabellings(slots, slot, columns[column[slot]], rule, slots.vowel_token[vowel])
+    gain = segment_sum(take(vowel_fit, vowel), rule, len(slot))
+    return edits.winners(edits.scored(search.counts.score_edits) + gain).apply(segmentation)
 
 
 def _relabellings(
-    slots: Slots,
-    slot: Int[Tensor, "rules"],
-    category: Int[Tensor, "rules"],
-    site_rule: Int[Tensor, "sites"],
-    site_token: Int[Tensor, "sites"],
+    slots: Slots, slot: Int[Tensor, "rules"], category: Int[Tensor, "rules"], *sites: Tensor
 ) -> Edits:
-    spelled = slots.respelled(slot, category)
-    example = take(slots.token, slot)
+    spelled, example = slots.respelled(slot, category), take(slots.token, slot)
     rules = indices_of(slot), example, torch.ones_like(slot), spelled, spelled.length
-    return Edits(slots.tokens, spelled.chain, *rules, site_rule, site_token)
+    return Edits(slots.tokens, spelled.chain, *rules, *sites)
 
 
 def relabel_tables(emission: "CategoryEmission", search: Search) -> Segmentation:

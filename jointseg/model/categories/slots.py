@@ -29,9 +29,7 @@ class Slots:
         self.size: Int[Tensor, "slots"] = segment_count(slots.index, len(slots))
         self.token: Int[Tensor, "slots"] = take(token, slots.example)  # one of its tokens
         self.chain: Int[Tensor, "slots"] = take(words.chain, self.token)
-        self.category: Int[Tensor, "slots"] = take(
-            vowels.category(segmentation).view(-1), slots.example
-        )
+        self.category: Int[Tensor, "slots"] = vowels.category(segmentation).view(-1)[slots.example]
         self._distance = take(distance, slots.example)
 
     def __len__(self) -> int:
@@ -55,13 +53,9 @@ class Slots:
         first, types = self._vowels.first_category, self.tokens.types
         new = symbol_code(category + first, self.chain[:, None])
         change = new - symbol_code(self.category + first, self.chain)[:, None]
-        key = (
-            take(self._words.key, self.token)[:, None]
-            + change * place_values(self._distance)[:, None]
-        )
-        return take(segment_count(types.index, len(types) + 1), types.find(key.view(-1))).view_as(
-            key
-        )
+        key = change * place_values(self._distance)[:, None] + self._words.key[self.token, None]
+        frequency = segment_count(types.index, len(types) + 1)
+        return take(frequency, types.find(key.view(-1))).view_as(key)
 
     def respelled(self, slot: Int[Tensor, "words"], category: Int[Tensor, "words"]) -> Strings:
         """The words of some slots, each with another category in that slot."""

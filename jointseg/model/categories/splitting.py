@@ -34,18 +34,16 @@ def _try_splits(
 
     def halves_of(side: Bool[Tensor, "slots"]) -> tuple[Tensor, Tensor]:
         half, halves = 2 * group + side, 2 * groups.count
-        return segment_sum(totals, half, halves).unflatten(0, (-1, 2)), segment_count(
-            half, halves
-        ).view(-1, 2)
+        slots = segment_count(half, halves).view(-1, 2)
+        return segment_sum(totals, half, halves).unflatten(0, (-1, 2)), slots
 
     normal = random.normal(groups.count, groups.offset.shape[1])
     side = (groups.offset * take(normal, group)).sum(1) > 0
     for _ in range(_ITERATIONS):
         halves, slots = halves_of(side)
         pull = emission.coefficients(emission.estimate(Totals(halves))).diff(dim=1)[:, 0]
-        log_odds = weight * (totals * take(pull, group)).sum(1) + take(
-            (slots + 1).log().diff()[:, 0], group
-        )
+        log_odds = weight * (totals * take(pull, group)).sum(1)
+        log_odds += take((slots + 1).log().diff()[:, 0], group)
         side = log_odds > (0 if groups.has_lexicon else random.uniform(len(group)).logit())
     halves, slots = halves_of(side)
     gain = groups.log_sound(halves).sum(1) - groups.log_marginal - log_together(*slots.T)

@@ -40,23 +40,16 @@ class Totals:
 
 class Vowels:
     def __init__(self, emission: Emission) -> None:
-        measured, self._survey, self.nodes = (
-            emission.corpus.measurements,
-            emission.survey,
-            emission.nodes,
-        )
+        measured, survey = emission.corpus.measurements, emission.survey
+        self._survey, self.nodes = survey, emission.nodes
         assert measured is not None
-        self.values: Float[Tensor, "vowels features"] = torch.tensor(
-            measured.values, device=emission.device
-        )
-        self.is_measured: Bool[Tensor, "vowels features"] = ~self.values.isnan()
-        self.centre, self.spread = map(
-            self.values.new_tensor, (self._survey.centre, self._survey.spread)
-        )
+        values = torch.tensor(measured.values, device=emission.device)
+        self.values: Float[Tensor, "vowels features"] = values
+        self.is_measured: Bool[Tensor, "vowels features"] = ~values.isnan()
+        self.centre, self.spread = map(values.new_tensor, (survey.centre, survey.spread))
         # About 0 with a spread of about 1, and 0 where there is no value.
-        self.standard = (
-            ((self.values - self.centre) / self.spread).nan_to_num(0).clamp(-_FARTHEST, _FARTHEST)
-        )
+        standard = (values - self.centre) / self.spread
+        self.standard = standard.nan_to_num(0).clamp(-_FARTHEST, _FARTHEST)
         self.phone: Int[Tensor, "vowels"] = torch.tensor(measured.phone, device=emission.device)
         self.node = self.nodes.copies(take(true_indices(self.nodes.depth), self.phone))
         self.first_category, self._symbol = len(emission.alphabet.transcribed), emission.symbol

@@ -38,9 +38,8 @@ class Batch:
         # First in the order of the corpus.
         size = pieces.last_node - pieces.first_node + 1
         piece, corpus_node = expand_ranges(pieces.first_node, size)
-        time = take(nodes.depth, corpus_node).sub_(
-            take(take(nodes.depth, pieces.first_node), piece)
-        )
+        first_depth = take(nodes.depth, pieces.first_node)
+        time = take(nodes.depth, corpus_node).sub_(take(first_depth, piece))
         time = time.to(torch.int16 if nodes.longest < 30_000 else torch.int32)  # sorts faster
         if lattice.uses_every_node(nodes):
             order = stable_order(time)

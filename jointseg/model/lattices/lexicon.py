@@ -64,9 +64,8 @@ class Lexicon:
         paths = _Paths(end, end, root, batch.log_weight.new_zeros(len(end)), number, number)
         rounds, followed = [], 0
         for _ in range(max(self._longest, 1)):
-            shorter, arc = expand_ranges(
-                take(batch.first_arc, paths.start), take(batch.degree, paths.start)
-            )
+            first_arc, degree = take(batch.first_arc, paths.start), take(batch.degree, paths.start)
+            shorter, arc = expand_ranges(first_arc, degree)
             state = trie.step(take(paths.state, shorter), take(letter, arc))
             alive = true_indices(state - trie.dead)
             shorter, arc = take(shorter, alive), take(arc, alive)

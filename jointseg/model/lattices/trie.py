@@ -49,9 +49,7 @@ class Trie:
         string_end = take(entries.offsets[1:], take(entries.string, own_place))
         roots = root.new_zeros(chains)
         self._first_listed = torch.cat([take(listed_before, own_place), roots])
-        self._count_listed = (
-            torch.cat([take(listed_before, string_end), roots]) - self._first_listed
-        )
+        self._count_listed = torch.cat([listed_before[string_end], roots]) - self._first_listed
 
     def letters(self, symbol: Int[Tensor, "items"], dead: int) -> Int[Tensor, "items"]:
         """Symbols as `step` reads them. The first `dead` of them lead nowhere."""
@@ -63,7 +61,6 @@ class Trie:
         self, state: Int[Tensor, "paths"]
     ) -> tuple[Int[Tensor, "matches"], Int[Tensor, "matches"]]:
         """Every entry that is a suffix of a state: which of the states it is for, and itself."""
-        which, listed = expand_ranges(
-            take(self._first_listed, state), take(self._count_listed, state)
-        )
+        first, count = take(self._first_listed, state), take(self._count_listed, state)
+        which, listed = expand_ranges(first, count)
         return which, take(self._listed, listed)

@@ -22,13 +22,7 @@ from jointseg.kernels.ragged import (
     true_indices,
 )
 from jointseg.model.composition import Cache
-from jointseg.model.phrases.grammar import (
-    EDGE,
-    ROLE_NAMES,
-    ROLE_SHIFT,
-    Transitions,
-    word_priors,
-)
+from jointseg.model.phrases.grammar import EDGE, ROLE_NAMES, ROLE_SHIFT, Transitions, word_priors
 from jointseg.model.restaurants.hierarchy import Hierarchy
 from jointseg.model.restaurants.restaurant import Prior, SeatingRule
 from jointseg.model.segmentation import PHRASE_END, Tokens
@@ -80,7 +74,7 @@ class PhraseCaches:
 
     def __init__(self, top: Cache, tokens: Tokens, rules: Iterable[SeatingRule]) -> None:
         self.phrases = phrases = Phrases(tokens)
-        priors = word_priors(top)
+        self.top, priors = top, word_priors(top)
         self.roles, self.chains = tuple(priors), top.spelling.chains
         times, stops = take(tokens.times, phrases.last), take(tokens.stops, phrases.last)
         self.stopping = Stopping.of(times, stops, phrases.chain, self.chains)
@@ -88,9 +82,8 @@ class PhraseCaches:
         self.restaurant = self._phrase_cache.levels[0]
         self.example: Int[Tensor, "dishes"] = self._phrase_cache.dish_event
         self.dish_size: Int[Tensor, "dishes"] = take(phrases.size, self.example)
-        self.member_dish, self.member_token = expand_ranges(
-            take(phrases.first, self.example), self.dish_size
-        )
+        self._first, self._last = (take(end, self.example) for end in (phrases.first, phrases.last))
+        self.member_dish, self.member_token = expand_ranges(self._first, self.dish_size)
         self.member_role: Int[Tensor, "members"] = take(phrases.role, self.member_token)
         into, ending = phrases.steps()
         self._steps = torch.cat([take(into, self.member_token), take(ending, self.example)])
@@ -100,19 +93,13 @@ class PhraseCaches:
         words = KeyTable(key)
         self.lexicon: Strings = tokens.words.select(take(self.member_token, words.example))
         self._members = {role: true_indices(self.member_role == role) for role in priors}
-        self.word_caches = {
-            role: self._cache(
-                ROLE_NAMES[role], priors[role], take(key, member), take(chain, member)
-            )
-            for role, member in self._members.items()
-        }
-        self.cell_word = {
-            role: take(take(words.index, self._members[role]), cache.dish_event)
-            for role, cache in self.word_caches.items()
-        }
         self.member_cell: Int[Tensor, "members"] = torch.empty_like(key)
-        for role, cache in self.word_caches.items():
-            self.member_cell.scatter_(0, self._members[role], cache.levels[0].cells.index)
+        self.word_caches, self.cell_word = {}, {}
+        for role, member in self._members.items():
+            name, own = ROLE_NAMES[role], (take(key, member), take(chain, member))
+            self.word_caches[role] = cache = self._cache(name, priors[role], *own)
+            self.cell_word[role] = take(take(words.index, member), cache.dish_event)
+            self.member_cell.scatter_(0, member, cache.levels[0].cells.index)
         self.spelling = top.spelling.of_lexicon(self.lexicon)
         for rule in rules:
             self._seat(times, rule)
@@ -120,10 +107,7 @@ class PhraseCaches:
     @cached_property
     def yields(self) -> tuple[Int[Tensor, "dishes"], Strings]:
         """Where each dish's phones begin among the tokens', and those phones."""
-        phrases = self.phrases
-        return phrases.tokens.yields(
-            take(phrases.first, self.example), take(phrases.last, self.example)
-        )
+        return self.phrases.tokens.yields(self._first, self._last)
 
     def _cache(self, name: str, prior: Prior, key: Tensor, chain: Tensor) -> Hierarchy:
         return Hierarchy(name, [prior], self.chains, [chain_key(chain)], key, chain)
@@ -134,9 +118,8 @@ class PhraseCaches:
 
     def _seat(self, times: Int[Tensor, "phrases"], rule: SeatingRule) -> None:
         tables = self._phrase_cache.seat(times, rule)
-        self.transitions = Transitions.of(
-            self._steps, take(tables, self._step_dish), self.chains, self.roles
-        )
+        steps = segment_sum(take(tables, self._step_dish).double(), self._steps, self.chains * 9)
+        self.transitions = Transitions(steps.view(-1, 3, 3), self.roles)
         member_tables = take(tables, self.member_dish)
         spelled = torch.zeros_like(self.lexicon.length)
         for role, cache in self.word_caches.items():

@@ -35,9 +35,8 @@ def resegment_phrases(search: Search) -> Segmentation:
 
     # Which tokens sit at the chosen table is not stored, so each does with an even chance.
     dish_of = restaurant.cells.index
-    moved = true_indices(
-        search.random.uniform(len(dish_of)) * take(restaurant.tables, dish_of) <= 1
-    )
+    luck = search.random.uniform(len(dish_of))
+    moved = true_indices(luck * take(restaurant.tables, dish_of) <= 1)
     dish = take(dish_of, moved)
     which, position = expand_ranges(torch.zeros_like(dish), take(spelled.length, dish))
     first_phone = take(phrases.tokens.words.offsets, take(phrases.first, moved))

@@ -20,6 +20,7 @@ from jointseg.model.phrases.grammar import (
     word_mark,
 )
 from jointseg.model.restaurants.gain import Changes, add_level_gain, hierarchy_gain
+from jointseg.model.strings import Strings
 from jointseg.model.words.edit_events import EditEvents
 
 
@@ -30,22 +31,21 @@ class PhraseEdits:
     def __init__(self, counts: PhraseCaches, edits: Edits) -> None:
         self._counts, self._edits, phrases = counts, edits, counts.phrases
         rule = edits.site_rule
-        self._first, self._last = edits.site_token, edits.site_token + take(edits.width, rule) - 1
+        self._first, self._last = edits.site_token, edits.site_last
         self._had_two, self._has_two = self._last > self._first, take(edits.has_two_words, rule)
         self._candidate, self._chain = take(edits.candidate, rule), take(edits.spelled.chain, rule)
         self._new_first, self._new_last = rule, rule + len(edits.cut)
         self._earlier_role = take(phrases.earlier_role, self._first)
+        self._old_role = take(phrases.role, self._first)
         self._last_role = self.first_role = take(phrases.role, self._last)
         if FUNCTION in counts.roles:
-            is_known = take(
-                self._mass(FUNCTION, edits.new_words.key, edits.new_words.chain) > 0, rule
-            )
+            is_known = take(self._mass(FUNCTION, edits.new_words) > 0, rule)
             may_be = is_known & self._has_two & (self._earlier_role != CONTENT)
             self.first_role = self._last_role.masked_fill(may_be, FUNCTION)
 
-    def _mass(self, role: int, key: Tensor, chain: Tensor) -> Float[Tensor, "words"]:
+    def _mass(self, role: int, words: Strings) -> Float[Tensor, "words"]:
         cache = self._counts.word_caches[role].levels[0]
-        return take(cache.mass, cache.cells.find(pair_key(chain_key(chain), key)))
+        return take(cache.mass, cache.cells.find(pair_key(chain_key(words.chain), words.key)))
 
     def gain(self) -> Float[Tensor, "candidates"]:
         counts, edits, phrases = self._counts, self._edits, self._counts.phrases
@@ -58,13 +58,9 @@ class PhraseEdits:
         site_dish = take(counts.restaurant.cells.index, phrase)
         table_share = take(counts.restaurant.tables / counts.restaurant.customers, site_dish)
         log_old_words, log_new_words = (per_phrase(each) for each in self._log_words(table_share))
-        phrase, candidate, dish = (
-            take(x, touched.example) for x in (phrase, self._candidate, site_dish)
-        )
-        log_old_rest = take(counts.restaurant.log_parent, dish) - log_old_words
-        log_rest = torch.cat(
-            [log_old_rest, log_old_rest + per_phrase(self._log_transition_change())]
-        )
+        phrase, candidate = take(phrase, touched.example), take(self._candidate, touched.example)
+        old_rest = take(counts.restaurant.log_parent, site_dish[touched.example]) - log_old_words
+        log_rest = torch.cat([old_rest, old_rest + per_phrase(self._log_transition_change())])
         old_key, one = take(phrases.key, phrase), torch.ones_like(phrase, dtype=torch.float64)
         changes = Changes(
             candidate.repeat(2),
@@ -86,27 +82,17 @@ class PhraseEdits:
         self, old_tables: Float[Tensor, "sites"], new_tables: Float[Tensor, "sites"]
     ) -> Tensor:
         counts, edits = self._counts, self._edits
-        events = EditEvents(
-            edits, counts.spelling, counts.lexicon, lambda _, __, chain, ___: [chain_key(chain)]
-        )
-        roles = (
-            take(counts.phrases.role, self._first),
-            self._last_role,
-            self.first_role,
-            self._last_role,
-        )
+        events = EditEvents(edits, counts.spelling, counts.lexicon, counts.top)
+        roles = self._old_role, self._last_role, self.first_role, self._last_role
         tables = old_tables, old_tables, new_tables, new_tables
         gain = torch.zeros_like(edits.candidate_chain, dtype=torch.float64)
         for role, cache in counts.word_caches.items():
-            weights = [
-                each * (its_role == role) for each, its_role in zip(tables, roles, strict=True)
-            ]
+            weights = [each * (its == role) for each, its in zip(tables, roles, strict=True)]
             gain += hierarchy_gain(cache.levels, events.unigrams(weights), edits.candidate_chain)
         is_short = may_be_function_word(edits.new_words, counts.spelling.alphabet)
         fits = take(is_short, self._new_first) & take(is_short, self._new_last)
-        return gain.index_fill_(
-            0, self._candidate[(self._last_role == FUNCTION) & ~fits], -torch.inf
-        )
+        impossible = self._candidate[(self._last_role == FUNCTION) & ~fits]
+        return gain.index_fill_(0, impossible, -torch.inf)
 
     def _log_words(self, table_share: Float[Tensor, "sites"]) -> tuple[Tensor, Tensor]:
         """Roughly the log probability of each site's old words now, and of its new words after
@@ -114,21 +100,17 @@ class PhraseEdits:
         counts, edits, tokens = self._counts, self._edits, self._edits.tokens
         arriving = take(segment_sum(table_share, edits.site_rule, len(edits.cut)), edits.site_rule)
         old_mass, new_mass = (
-            torch.stack([self._mass(role, words.key, words.chain) for role in counts.roles])
+            torch.stack([self._mass(role, words) for role in counts.roles])
             for words in (tokens.words, edits.new_words)
         )
         caches = [cache.levels[0] for cache in counts.word_caches.values()]
-        root = chain_key(torch.arange(counts.chains, device=arriving.device))
-        total = torch.stack([take(cache.total, cache.contexts.find(root)) for cache in caches])
+        total = torch.stack([take(cache.total, cache.root) for cache in caches])
 
         def log_prob(mass: Tensor, role: Tensor, word: Tensor, added: Tensor | float) -> Tensor:
             return ((mass[role, word] + added) / (total[role, self._chain] + added)).log()
 
         old = log_prob(old_mass, self._last_role, self._last, 0.0)
-        old += (
-            log_prob(old_mass, take(counts.phrases.role, self._first), self._first, 0.0)
-            * self._had_two
-        )
+        old += log_prob(old_mass, self._old_role, self._first, 0.0) * self._had_two
         new = log_prob(new_mass, self._last_role, self._new_last, arriving)
         new += log_prob(new_mass, self.first_role, self._new_first, arriving) * self._has_two
         return old, new
@@ -140,8 +122,7 @@ class PhraseEdits:
             transitions = self._counts.transitions
             return transitions.log_prob(into) + transitions.log_prob(between) * has_two
 
-        old_role = take(self._counts.phrases.role, self._first)
-        return log_prob(self.first_role, self._has_two) - log_prob(old_role, self._had_two)
+        return log_prob(self.first_role, self._has_two) - log_prob(self._old_role, self._had_two)
 
     def _key_change(self) -> Int[Tensor, "sites"]:
         phrases, edits = self._counts.phrases, self._edits
@@ -149,12 +130,6 @@ class PhraseEdits:
         skipped = take(edits.cut, edits.site_rule) * self._has_two
         last_mark = take(edits.tokens.mark, self._last)
         new = key_term(take(new_key, self._new_last), last_mark, before + skipped)
-        new += (
-            key_term(take(new_key, self._new_first), word_mark(self.first_role), before)
-            * self._has_two
-        )
-        return (
-            new
-            - take(phrases.key_term, self._last)
-            - take(phrases.key_term, self._first) * self._had_two
-        )
+        first = key_term(take(new_key, self._new_first), word_mark(self.first_role), before)
+        old_first, old_last = (take(phrases.key_term, end) for end in (self._first, self._last))
+        return new + first * self._has_two - old_last - old_first * self._had_two

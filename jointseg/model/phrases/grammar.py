@@ -1,14 +1,12 @@
 """The shape of a new phrase: function words, if any, and then content words."""
 
-from dataclasses import dataclass
 from typing import Any
 
-import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
 from jointseg.kernels.pitman_yor import log_rising
-from jointseg.kernels.ragged import segment_sum, take
+from jointseg.kernels.ragged import take
 from jointseg.model.alphabet import Alphabet
 from jointseg.model.composition import Cache, Phrase
 from jointseg.model.restaurants.restaurant import Prior
@@ -44,37 +42,18 @@ def may_be_function_word(words: Strings, alphabet: Alphabet) -> Bool[Tensor, "wo
     return (alphabet.vowel_count(words) <= 1) & (words.length <= LONGEST_FUNCTION_WORD)
 
 
-@dataclass(frozen=True, eq=False)
 class Transitions:
     """Counts of which role follows which, under a uniform Dirichlet prior."""
 
-    counts: Float[Tensor, "chains earlier later"]
-    allowed: Bool[Tensor, "earlier later"]
-
-    @staticmethod
-    def of(
-        steps: Int[Tensor, "steps"],
-        times: Int[Tensor, "steps"],
-        chains: int,
-        roles: tuple[int, ...],
-    ) -> "Transitions":
-        allowed = [
-            [
-                later in (*roles, EDGE) and earlier in predecessors(later, roles)
-                for later in range(3)
-            ]
-            for earlier in range(3)
-        ]
-        counts = segment_sum(times.double(), steps, chains * 9).view(chains, 3, 3)
-        return Transitions(counts, torch.tensor(allowed, device=steps.device))
+    def __init__(self, counts: Float[Tensor, "chains 3 3"], roles: tuple[int, ...]) -> None:
+        self.counts, used = counts, (*roles, EDGE)
+        allowed = [[{a, b} <= {*used} and b in _MAY_FOLLOW[a] for b in range(3)] for a in range(3)]
+        self.allowed = counts.new_tensor(allowed)
+        self._options = self.allowed.sum(-1).clamp_min(1)
 
     @staticmethod
     def step(chain: Tensor, earlier: Tensor | int, later: Tensor | int) -> Int[Tensor, "steps"]:
         return chain * 9 + earlier * 3 + later
-
-    @property
-    def _options(self) -> Float[Tensor, "earlier"]:
-        return self.allowed.sum(-1).clamp_min(1).double()
 
     def log_prob(self, steps: Int[Tensor, "steps"]) -> Float[Tensor, "steps"]:
         table = (self.counts + self.allowed) / (self.counts.sum(-1) + self._options)[..., None]

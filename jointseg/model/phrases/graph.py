@@ -5,7 +5,7 @@ and one where it may begin. Every draw is from a unigram cache, so a cached word
 arc with the cache's mass alone, and the spans carry all that the base distributions add.
 """
 
-from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import torch
 from jaxtyping import Bool, Float, Int
@@ -13,17 +13,12 @@ from torch import Tensor
 
 from jointseg.kernels.graph import Edges, Graph, Layer, Steps
 from jointseg.kernels.keys import KeyTable
-from jointseg.kernels.ragged import (
-    indices_of,
-    take,
-    true_indices,
-)
+from jointseg.kernels.ragged import indices_of, take, true_indices
 from jointseg.model.edits import Occurrences
 from jointseg.model.lattices.lexicon import Lexicon
 from jointseg.model.lattices.matches import Matches
 from jointseg.model.lattices.spans import Spans
 from jointseg.model.lattices.word_graph import PathWriter, WordGraph
-from jointseg.model.phrases.counts import PhraseCaches
 from jointseg.model.phrases.grammar import (
     CONTENT,
     EDGE,
@@ -34,41 +29,26 @@ from jointseg.model.phrases.grammar import (
 )
 from jointseg.model.restaurants.held_out import HeldOut, fold_of
 from jointseg.model.segmentation import PHRASE_END
-from jointseg.model.spelling import Spelling
 
-
-@dataclass(frozen=True, eq=False)
-class PhraseViews:
-    """The caches as each piece sees them."""
-
-    counts: PhraseCaches
-    phrases: HeldOut | None  # None offers only new phrases
-    words: dict[int, HeldOut]  # by role
-    spelling: Spelling
-    lexicon: Lexicon
-    holds_out: bool
+if TYPE_CHECKING:
+    from jointseg.model.phrases.predictor import PhrasePredictor
 
 
 class PhraseGraph:
-    def __init__(self, views: PhraseViews, spans: Spans, inverse_temperature: float) -> None:
+    def __init__(self, views: "PhrasePredictor", spans: Spans, inverse_temperature: float) -> None:
         self._views, self._counts = views, views.counts
         self._spans, self._batch, self._beta = spans, spans.batch, inverse_temperature
         roles, nodes = self._counts.roles, len(spans.batch)
         self._begins = {role: index * nodes for index, role in enumerate(roles)}
-        self._ends = {
-            role: (len(roles) + index) * nodes for index, role in enumerate((*roles, EDGE))
-        }
+        self._ends = {role: index * nodes for index, role in enumerate((*roles, EDGE), len(roles))}
         self._origin = self._ends[EDGE] + nodes
         self._node = indices_of(spans.symbol)
         self._first_phone, self._yields = self._counts.yields
         self._edge_dish = self._node[:0]  # of each edge that is a cached phrase
         self._known: dict[int, tuple[Matches, Int[Tensor, "edges"]]] = {}
 
-    def _log_backoff_and_total(
-        self, view: HeldOut
-    ) -> tuple[Float[Tensor, "nodes"], Float[Tensor, "nodes"]]:
-        batch = self._batch
-        chain = batch.pieces.chain
+    def _log_backoff_and_total(self, view: HeldOut) -> tuple[Float[Tensor, "nodes"], ...]:
+        batch, chain = self._batch, self._batch.pieces.chain
         open_mass, total = view.root_open_and_total(chain, batch.owner[: len(chain)])
         return take((open_mass / total).log(), batch.piece), take(total.log(), batch.piece)
 
@@ -118,14 +98,11 @@ class PhraseGraph:
         return self._spans.sums(lambda _, nodes: is_vowel[nodes], rows=rows) > 1
 
     def _cached_phrases(self, view: HeldOut, log_scale: Float[Tensor, "nodes"]) -> Edges:
-        counts, batch = self._counts, self._batch
-        spelled = self._yields
+        counts, batch, spelled = self._counts, self._batch, self._yields
         yields = KeyTable(spelled.key)  # one string of phones may have several analyses
         lexicon = Lexicon(spelled.select(yields.example), counts.chains)
         matches = lexicon.match(self._spans, batch.closed).by_end()
-        match, self._edge_dish = Occurrences.of_keys(indices_of(counts.example), yields).sites(
-            matches.entry
-        )
+        match, self._edge_dish = Occurrences.of(yields).sites(matches.entry)
         self._known[EDGE] = matches, match
         end = take(matches.end, match)
         log_prob = view.mass(self._edge_dish, take(batch.owner, end)).log_() + take(log_scale, end)

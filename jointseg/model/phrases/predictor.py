@@ -5,18 +5,13 @@ from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
 from jointseg.kernels.keys import KeyTable, chain_key, pair_key
-from jointseg.kernels.ragged import (
-    segment_sum,
-    shifted,
-    take,
-    true_indices,
-)
+from jointseg.kernels.ragged import segment_sum, shifted, take, true_indices
 from jointseg.model.counts import Predictor
 from jointseg.model.lattices.lexicon import Lexicon
 from jointseg.model.lattices.spans import Spans
 from jointseg.model.lattices.word_graph import WordGraph
 from jointseg.model.phrases.counts import PhraseCaches, Phrases
-from jointseg.model.phrases.graph import PhraseGraph, PhraseViews
+from jointseg.model.phrases.graph import PhraseGraph
 from jointseg.model.pieces import Pieces
 from jointseg.model.restaurants.held_out import NO_FOLD, HeldOut
 from jointseg.model.restaurants.restaurant import log_predictive
@@ -33,64 +28,50 @@ class PhrasePredictor(Predictor):
 
         Without a `phrase_view`, only new phrases are offered.
         """
-        self._counts = counts
         dish, owner, tables = leaving
+        self.counts, self.phrases, self.holds_out = counts, phrase_view, len(dish) > 0
         which, member = counts.members_of(dish)
         role_of, cell = take(counts.member_role, member), take(counts.member_cell, member)
-        self._views: dict[int, HeldOut] = {}
+        self.words: dict[int, HeldOut] = {}
         fold = torch.zeros_like(counts.lexicon.length)
         for role, cache in counts.word_caches.items():
             own = true_indices(role_of == role)
             item = take(which, own)
             view = HeldOut(cache.levels[0], take(cell, own), take(owner, item), take(tables, item))
             fold.scatter_reduce_(0, counts.cell_word[role], view.sole_owner_fold, "amax")
-            self._views[role] = view
-        self._spelling = counts.spelling.without(fold)
-        lexicon, holds_out = Lexicon(counts.lexicon, counts.chains), len(dish) > 0
-        self._all_views = PhraseViews(
-            counts, phrase_view, self._views, self._spelling, lexicon, holds_out
-        )
+            self.words[role] = view
+        self.spelling = counts.spelling.without(fold)
+        self.lexicon = Lexicon(counts.lexicon, counts.chains)
 
     def is_new(self, tokens: Tokens, owner: Int[Tensor, "tokens"]) -> Bool[Tensor, "tokens"]:
         key = pair_key(chain_key(tokens.chain), tokens.words.key)
-        masses = [
-            view.mass(view.restaurant.cells.find(key), owner) for view in self._views.values()
-        ]
+        masses = [view.mass(view.restaurant.cells.find(key), owner) for view in self.words.values()]
         return torch.stack(masses).sum(0) == 0
 
     def word_graph(self, spans: Spans, inverse_temperature: float) -> WordGraph:
-        return PhraseGraph(self._all_views, spans, inverse_temperature).build()
+        return PhraseGraph(self, spans, inverse_temperature).build()
 
     def log_prob(
         self, tokens: Tokens, pieces: Pieces, learning: bool = False
     ) -> tuple[Float[Tensor, "owned_tokens"], Float[Tensor, "pieces"]]:
         """For new data only. A word's share of its phrase is found from the phrase's prefixes."""
-        counts, phrases = self._counts, Phrases(tokens)
+        counts, phrases = self.counts, Phrases(tokens)
         root, nobody = chain_key(tokens.chain), torch.full_like(tokens.chain, -1)
-        spelled = self._spelling.log_prob(tokens.words, torch.full_like(nobody, NO_FOLD))
+        spelled = self.spelling.log_prob(tokens.words, torch.full_like(nobody, NO_FOLD))
         into, ending = phrases.steps()
         log_new = counts.transitions.log_prob(into)
         log_new.scatter_add_(0, phrases.last, counts.transitions.log_prob(ending))
-        for role, view in self._views.items():
+        for role, view in self.words.items():
             cell, context = view.restaurant.find(root, tokens.words.key)
-            word = log_predictive(
-                view.mass(cell, nobody), *view.open_and_total(context, nobody), spelled
-            )
-            log_new += word.where(phrases.role == role, 0.0)
+            terms = view.mass(cell, nobody), *view.open_and_total(context, nobody)
+            log_new += log_predictive(*terms, spelled).where(phrases.role == role, 0.0)
 
         prefixes = KeyTable(take(counts.phrases.prefix_key, counts.member_token))
-        mass = segment_sum(
-            take(counts.restaurant.mass, counts.member_dish), prefixes.index, len(prefixes) + 1
-        )
-        context = counts.restaurant.contexts.find(root)
-        open_mass = take(counts.restaurant.open_mass, context)
-        total = take(counts.restaurant.total, context)
-        log_prefix = log_predictive(
-            take(mass, prefixes.find(phrases.prefix_key)),
-            open_mass,
-            total,
-            phrases.running_total(log_new.double()),
-        ).float()
+        cache, log_new = counts.restaurant, phrases.running_total(log_new.double())
+        mass = segment_sum(take(cache.mass, counts.member_dish), prefixes.index, len(prefixes) + 1)
+        mass, context = take(mass, prefixes.find(phrases.prefix_key)), cache.contexts.find(root)
+        open_mass, total = take(cache.open_mass, context), take(cache.total, context)
+        log_prefix = log_predictive(mass, open_mass, total, log_new).float()
         log_word = log_prefix - shifted(log_prefix, 1, 0.0) * (phrases.position > 0)
 
         owner = pieces.owner(tokens)

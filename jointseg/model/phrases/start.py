@@ -27,13 +27,10 @@ _LONGEST_WHOLE_UTTERANCE, _PHRASE_END_RATE = 100, 0.25
 def first_marks(top: Cache, phones: Tokens, random: Random) -> Int[Tensor, "phones"]:
     alphabet, function_words = top.spelling.alphabet, FUNCTION in word_priors(top)
     last = true_indices(_syllable_ends(phones, alphabet, random) | phones.is_last)
-    is_long = (
-        take(torch.bincount(phones.utterance), take(phones.utterance, last))
-        > _LONGEST_WHOLE_UTTERANCE
-    )
-    ends_phrase = take(phones.is_last, last) | (
-        is_long & (random.uniform(len(last)) < _PHRASE_END_RATE)
-    )
+    is_long = torch.bincount(phones.utterance) > _LONGEST_WHOLE_UTTERANCE
+    ends_phrase = take(is_long, take(phones.utterance, last))
+    ends_phrase &= random.uniform(len(last)) < _PHRASE_END_RATE
+    ends_phrase |= take(phones.is_last, last)
 
     is_short = last - shifted(last, 1, -1) <= LONGEST_FUNCTION_WORD
     may_be = is_short & ~ends_phrase & (random.uniform(len(last)) < 0.5 * function_words)

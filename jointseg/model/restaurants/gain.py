@@ -4,7 +4,7 @@ Table counts are summed out by a mean-field approximation: a cell's tables follo
 mean, and pass on to the level below as fractional customers.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import torch
@@ -52,9 +52,7 @@ def hierarchy_gain(
     for depth in reversed(range(len(levels))):
         changes = changes.by_cell()
         tables = add_level_gain(gain, levels[: depth + 1], changes, candidate_chain)
-        changes = Changes(
-            changes.candidate, changes.context_keys[:-1], changes.dish_key, changes.log_base, tables
-        )
+        changes = replace(changes, context_keys=changes.context_keys[:-1], customers=tables)
     return gain.scatter_add_(0, changes.candidate, changes.customers * changes.log_base)
 
 
@@ -83,10 +81,8 @@ def add_level_gain(
     new_customers = torch.nn.functional.threshold(customers + changes.customers, 1e-4, 0.0)
     log_before, mean_before = cell_marginal(customers, log_rate, discount)
     log_after, mean_after = cell_marginal(new_customers, log_rate, discount)
-    new_tables = (tables + mean_after - mean_before).clamp(
-        new_customers.clamp_max(1), new_customers
-    )
-    opened = new_tables - tables
+    new_tables = tables + mean_after - mean_before
+    opened = new_tables.clamp(new_customers.clamp_max(1), new_customers) - tables
     gain.scatter_add_(0, changes.candidate, log_after - log_before - opened * log_rate)
 
     total = strength + take(padded(level.context_customers, 0), context)

@@ -10,7 +10,7 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from jointseg.kernels.keys import KeyIndex, chain_key
+from jointseg.kernels.keys import KeyIndex
 from jointseg.kernels.ragged import padded, segment_sum, take, true_indices
 from jointseg.model.restaurants.restaurant import Restaurant
 
@@ -84,11 +84,8 @@ class HeldOut:
         self, chain: Int[Tensor, "items"], owner: Int[Tensor, "items"]
     ) -> tuple[Tensor, Tensor]:
         """The same, in a restaurant whose only context is each chain's empty one."""
-        root = self.restaurant.contexts.find(
-            chain_key(torch.arange(self.restaurant.chains, device=chain.device))
-        )
-        freed, leaving = self._by_owner
-        return self._without(take(root, chain), owner.clamp_max(len(freed) - 1), freed, leaving)
+        root, (freed, leaving) = take(self.restaurant.root, chain), self._by_owner
+        return self._without(root, owner.clamp_max(len(freed) - 1), freed, leaving)
 
     def _without(
         self, context: Tensor, own: Tensor, freed: Tensor, leaving: Tensor

@@ -4,7 +4,7 @@ import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from jointseg.kernels.ragged import indices_of, take, true_indices
+from jointseg.kernels.ragged import indices_of, segment_sum, take, true_indices
 from jointseg.model.restaurants.held_out import Folded
 from jointseg.model.restaurants.restaurant import Prior, Restaurant, SeatingRule
 
@@ -67,6 +67,8 @@ class Hierarchy:
             tables = views[0].tables
         return views
 
-    def log_joint(self) -> Float[Tensor, "chains"]:
-        """Leaving out the base distribution's part."""
-        return torch.stack([level.log_joint() for level in self.levels]).sum(0)
+    def log_joint(self, log_base: Float[Tensor, "dishes"] | float = 0.0) -> Float[Tensor, "chains"]:
+        """Of the base distribution, with only the given part."""
+        lowest, own = self.levels[0], torch.stack([level.log_joint() for level in self.levels])
+        served = lowest.tables.double() * log_base
+        return own.sum(0) + segment_sum(served, lowest.cell_chain, lowest.chains)

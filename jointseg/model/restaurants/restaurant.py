@@ -1,13 +1,14 @@
 """One level of a Pitman-Yor hierarchy: many contexts, each with its own customers and tables."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import torch
 from jaxtyping import Float, Int
 from torch import Tensor
 
-from jointseg.kernels.keys import KeyTable, pair_key
+from jointseg.kernels.keys import KeyTable, chain_key, pair_key
 from jointseg.kernels.pitman_yor import DISCOUNT_STEP, log_rising, log_stirling
 from jointseg.kernels.ragged import padded, segment_sum, take
 
@@ -83,6 +84,11 @@ class Restaurant:
         self.open_mass = padded(strength + discounted, 1.0)
         self.total = padded(strength + self.context_customers, 1.0)
 
+    @cached_property
+    def root(self) -> Int[Tensor, "chains"]:
+        """Each chain's empty context."""
+        return self.contexts.find(chain_key(torch.arange(self.chains, device=self.tables.device)))
+
     def per_context(self, values: Tensor) -> Tensor:
         return segment_sum(values, self.cell_context, len(self.contexts))
 
@@ -104,9 +110,8 @@ class Restaurant:
         discount = take(self.hyperparameters.discount, self.context_chain)
         contexts = log_rising(strength, self.context_tables, discount)
         contexts -= log_rising(strength, self.context_customers)
-        return segment_sum(cells, self.cell_chain, self.chains) + segment_sum(
-            contexts, self.context_chain, self.chains
-        )
+        total = segment_sum(cells, self.cell_chain, self.chains)
+        return total + segment_sum(contexts, self.context_chain, self.chains)
 
 
 def log_predictive(mass: Tensor, open_mass: Tensor, total: Tensor, log_parent: Tensor) -> Tensor:

@@ -13,14 +13,7 @@ from torch import Tensor
 
 from jointseg.kernels.keys import KeyTable, uniform_from
 from jointseg.kernels.pitman_yor import DISCOUNT_STEP, TableDistribution, table_distribution
-from jointseg.kernels.ragged import (
-    exp,
-    expand_ranges,
-    padded,
-    segment_sum,
-    take,
-    true_indices,
-)
+from jointseg.kernels.ragged import exp, expand_ranges, padded, segment_sum, take, true_indices
 from jointseg.kernels.random import Random
 from jointseg.model.restaurants.hyperparameters import sample_hyperparameters
 from jointseg.model.restaurants.restaurant import Hyperparameters, Restaurant
@@ -45,10 +38,8 @@ class Record:
         """In the order of the keys, which says nothing of the corpus."""
         order = self.cells.keys.argsort()
         own = order[take(self.chain, order) == chain]
-        keys, chains, customers, tables = (
-            take(x, own) for x in (self.cells.keys, self.chain, self.customers, self.tables)
-        )
-        return Record(KeyTable(keys), chains, customers, tables, self.hyperparameters)
+        counts = self.chain[own], self.customers[own], self.tables[own]
+        return Record(KeyTable(self.cells.keys[own]), *counts, self.hyperparameters)
 
     def where(self, keep: Bool[Tensor, "chains"], other: "Record") -> "Record":
         mine, theirs = take(keep, self.chain), ~take(keep, other.chain)
@@ -67,10 +58,8 @@ Seating = dict[str, Record]
 
 def record_seating(restaurants: Iterable[Restaurant]) -> Seating:
     return {
-        each.name: Record(
-            each.cells, each.cell_chain, each.customers, each.tables, each.hyperparameters
-        )
-        for each in restaurants
+        it.name: Record(it.cells, it.cell_chain, it.customers, it.tables, it.hyperparameters)
+        for it in restaurants
     }
 
 

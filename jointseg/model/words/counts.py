@@ -12,7 +12,7 @@ import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
-from jointseg.kernels.keys import chain_key, pair_key, scramble
+from jointseg.kernels.keys import pair_key
 from jointseg.kernels.ragged import (
     indices_of,
     inverse_permutation,
@@ -24,7 +24,6 @@ from jointseg.kernels.random import Random
 from jointseg.model.composition import PREVIOUS_WORD, Cache
 from jointseg.model.counts import Counts
 from jointseg.model.edits import Edits
-from jointseg.model.lattice import Nodes
 from jointseg.model.pieces import Pieces
 from jointseg.model.restaurants.gain import hierarchy_gain
 from jointseg.model.restaurants.hierarchy import Hierarchy
@@ -38,21 +37,6 @@ from jointseg.model.words.stopping import Stopping
 _FIRST_BOUNDARY_RATE = 0.4
 
 
-def context_keys(
-    top: Cache, nodes: Nodes, node: Tensor, chain: Int[Tensor, "items"], previous: Tensor
-) -> list[Int[Tensor, "items"]]:
-    """By level, the context of a word that ends at each node. Each refines the one below."""
-    keys = [root := chain_key(chain)]
-    for cache in top.chain[1:]:
-        if cache.given == PREVIOUS_WORD:
-            keys.append(previous if len(keys) == 1 else previous + (keys[-1] - root))
-        else:
-            keys.append(
-                scramble(keys[-1] + (nodes.group_key(cache.given, node) if cache.given else 0))
-            )
-    return keys
-
-
 class WordCounts(Counts):
     def __init__(self, top: Cache, tokens: Tokens, rules: Iterable[SeatingRule]) -> None:
         self.top, self.tokens, words, spelling = top, tokens, tokens.words, top.spelling
@@ -63,25 +47,19 @@ class WordCounts(Counts):
 
         # One event for each token, and in a bigram model one more for each utterance's end.
         self._event_token = token = torch.cat([indices_of(tokens.chain), last])
-        chain, dish_key = (
-            take(tokens.chain, token),
-            torch.cat([words.key, take(tokens.edge_key, last)]),
-        )
+        chain = take(tokens.chain, token)
+        dish_key = torch.cat([words.key, take(tokens.edge_key, last)])
         previous = torch.cat([tokens.previous_key, take(words.key, last)])
-        contexts = context_keys(top, tokens.nodes, take(tokens.end_node, token), chain, previous)
+        contexts = top.contexts(tokens.nodes, take(tokens.end_node, token), chain, previous)
         priors = [cache.prior for cache in top.chain]
         self._hierarchy = Hierarchy("word", priors, spelling.chains, contexts, dish_key, chain)
         self.levels, event = self._hierarchy.levels, self._hierarchy.dish_event
 
         # The dishes are the lowest level's cells. The utterance edge is an empty string.
-        self.dish_key, is_word, token = (
-            take(dish_key, event),
-            event < len(tokens),
-            take(token, event),
-        )
-        self.dishes = dishes = words.substrings(
-            take(words.offsets, token), take(words.length, token) * is_word, take(chain, event)
-        )
+        self.dish_key, token = take(dish_key, event), take(token, event)
+        is_word, first = event < len(tokens), take(words.offsets, token)
+        length = take(words.length, token) * is_word
+        self.dishes = dishes = words.substrings(first, length, take(chain, event))
         self.word_dish = true_indices(is_word)
         self._lexicon = Strings(dishes.symbols, dishes.length[is_word], dishes.chain[is_word])
         self.spelling = spelling.of_lexicon(self._lexicon)
@@ -92,33 +70,23 @@ class WordCounts(Counts):
             log_base = spelled.new_zeros(len(tables)).scatter_(0, self.word_dish, spelled)
             self._hierarchy.predict(log_base + self.log_word_share)
 
-    def contexts(self, nodes: Nodes, node: Tensor, chain: Tensor, previous: Tensor) -> list[Tensor]:
-        return context_keys(self.top, nodes, node, chain, previous)
-
     @staticmethod
     def first_marks(top: Cache, phones: Tokens, random: Random) -> Int[Tensor, "phones"]:
         return phones.mark * (random.uniform(len(phones)) <= _FIRST_BOUNDARY_RATE)
 
     @staticmethod
     def draws(top: Cache, tokens: Tokens) -> tuple[Int[Tensor, "draws"], ...]:
-        contexts = context_keys(
-            top, tokens.nodes, tokens.end_node, tokens.chain, tokens.previous_key
-        )
-        token, reads_previous = (
-            indices_of(tokens.chain),
-            ~tokens.is_first & (top.given == PREVIOUS_WORD),
-        )
+        contexts = top.contexts(tokens.nodes, tokens.end_node, tokens.chain, tokens.previous_key)
+        token = indices_of(tokens.chain)
+        reads_previous = ~tokens.is_first & (top.given == PREVIOUS_WORD)
         return token - reads_previous.long(), token, pair_key(contexts[-1], tokens.words.key)
 
     def restaurants(self) -> list[Restaurant]:
         return self.levels + self.spelling.restaurants()
 
     def log_joint(self) -> Float[Tensor, "chains"]:
-        total, lowest = self._hierarchy.log_joint() + self.spelling.log_joint(), self.levels[0]
-        if self.stopping:
-            return total + self.stopping.log_joint()
-        served = lowest.context_tables.double()
-        return total.scatter_add_(0, lowest.context_chain, served * self.log_word_share)
+        total = self._hierarchy.log_joint(self.log_word_share) + self.spelling.log_joint()
+        return total + self.stopping.log_joint() if self.stopping else total
 
     def predictor(self, pieces: Pieces | None, thinning: Random | None = None) -> WordPredictor:
         if pieces is None:
@@ -133,13 +101,11 @@ class WordCounts(Counts):
         return WordPredictor(self, (take(event, owned), take(owner, owned)), thinning)
 
     def score_edits(self, edits: Edits) -> Float[Tensor, "candidates"]:
-        events = EditEvents(edits, self.spelling, self._lexicon, self.contexts)
+        events = EditEvents(edits, self.spelling, self._lexicon, self.top)
         changes = events.unigrams() if self.stopping else events.bigrams(self.log_word_share)
         gain = hierarchy_gain(self.levels, changes, edits.candidate_chain)
         if self.stopping:
-            log_go_on = take(
-                take(self.stopping.log_go_on, edits.candidate_chain), changes.candidate
-            )
+            log_go_on = self.stopping.log_go_on[take(edits.candidate_chain, changes.candidate)]
             gain.scatter_add_(0, changes.candidate, changes.customers * log_go_on)
         return gain
 

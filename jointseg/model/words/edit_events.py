@@ -1,6 +1,6 @@
 """The unigram or bigram events that type-level edits would remove and add."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import torch
 from jaxtyping import Float, Int
@@ -8,8 +8,8 @@ from torch import Tensor
 
 from jointseg.kernels.keys import KeyTable, chain_key
 from jointseg.kernels.ragged import indices_of, padded, segment_count, shifted, take, true_indices
+from jointseg.model.composition import Cache
 from jointseg.model.edits import Edits
-from jointseg.model.lattice import Nodes
 from jointseg.model.restaurants.gain import Changes
 from jointseg.model.restaurants.held_out import FOLDS, NO_FOLD
 from jointseg.model.spelling import Spelling
@@ -17,19 +17,14 @@ from jointseg.model.strings import Strings
 
 # Some sites; then for every site, an event's item and, in a bigram, the item before it.
 _Events = tuple[Int[Tensor, "sites"], ...]
-# Context keys by level, from the nodes and each event's node, chain and previous word.
-Contexts = Callable[[Nodes, Tensor, Tensor, Tensor], list[Tensor]]
 
 
 class EditEvents:
-    def __init__(
-        self, edits: Edits, spelling: Spelling, lexicon: Strings, contexts: Contexts
-    ) -> None:
+    def __init__(self, edits: Edits, spelling: Spelling, lexicon: Strings, top: Cache) -> None:
         """`lexicon` is what the spelling has counted."""
-        self._contexts = contexts
-        self._edits, tokens, rule = edits, edits.tokens, edits.site_rule
+        self._edits, self._top, tokens, rule = edits, top, edits.tokens, edits.site_rule
         self._candidate = take(edits.candidate, rule)
-        self._first, self._last = edits.site_token, edits.site_token + take(edits.width, rule) - 1
+        self._first, self._last = edits.site_token, edits.site_last
         self._had_two = true_indices(self._last > self._first)
         self._has_two = true_indices(take(edits.has_two_words, rule))
 
@@ -40,7 +35,7 @@ class EditEvents:
         log_known = padded(take(spelling.log_prob(lexicon, fold), known.example), 0.0)
         token_word = known.find(tokens.words.key)
         frequency = torch.bincount(token_word)
-        first, last = (take(token_word, edits.example + k) for k in (0, edits.width - 1))
+        first, last = take(token_word, edits.old_tokens).view(2, -1)
         source = first.where(take(frequency, first) <= take(frequency, last), last)
         new_word = known.find(edits.new_words.key)
         log_new = take(log_known, new_word)
@@ -103,8 +98,7 @@ class EditEvents:
         tokens, first = self._edits.tokens, take(self._first, site)
         node, chain = take(tokens.end_node, first), take(tokens.chain, first)
         previous = take(self._key, context[0]) if context else chain
-        context_keys = self._contexts(tokens.nodes, node, chain, previous)
+        context_keys = self._top.contexts(tokens.nodes, node, chain, previous)
         log_base = take(self._log_spelling, item) + log_word_share
-        return Changes(
-            take(self._candidate, site), context_keys, take(self._key, item), log_base, customers
-        )
+        candidate = take(self._candidate, site)
+        return Changes(candidate, context_keys, take(self._key, item), log_base, customers)

@@ -12,13 +12,7 @@ from torch import Tensor
 
 from jointseg.kernels.graph import Edges, Graph, Layer, Steps
 from jointseg.kernels.pairs import find_pairs
-from jointseg.kernels.ragged import (
-    indices_of,
-    offsets_from,
-    segment_count,
-    take,
-    true_indices,
-)
+from jointseg.kernels.ragged import indices_of, offsets_from, segment_count, take, true_indices
 from jointseg.model.lattices.matches import Matches
 from jointseg.model.lattices.spans import Spans
 from jointseg.model.lattices.word_graph import PathWriter, WordGraph

@@ -52,9 +52,8 @@ class WordPredictor(Predictor):
         self._unigram, fold = self._views[0], self._views[0].sole_owner_fold
         self._is_private = fold != NO_FOLD
         self._spelling = counts.spelling.without(take(fold, counts.word_dish))
-        self._slice = thinning and WordSlice(
-            counts.dishes, self._is_private, counts.tokens, dish, thinning
-        )
+        words = counts.dishes, self._is_private, counts.tokens, dish
+        self._slice = thinning and WordSlice(*words, thinning)
 
     def _dish(self, key: Tensor, chain: Tensor) -> Int[Tensor, "items"]:
         return self._unigram.restaurant.cells.find(pair_key(chain_key(chain), key))
@@ -67,7 +66,7 @@ class WordPredictor(Predictor):
         pieces, log_base = batch.pieces, padded(self._unigram.restaurant.log_parent, 0.0)
         owner, root = batch.owner[: len(pieces)], chain_key(pieces.chain)
         # The contexts that stay the same within a piece: all but a bigram's.
-        contexts = counts.contexts(batch.nodes, pieces.last_node, pieces.chain, root)
+        contexts = counts.top.contexts(batch.nodes, pieces.last_node, pieces.chain, root)
         views = self._views if counts.stopping else self._views[:-1]
         log_go_on = take(counts.stopping.log_go_on, pieces.chain) if counts.stopping else 0.0
         sizes = [self._unigram.root_open_and_total(pieces.chain, owner)] + [
@@ -82,17 +81,14 @@ class WordPredictor(Predictor):
             log_prob = take(log_base, dish)
             for level, view in enumerate(views):
                 if level:
-                    key = pair_key(
-                        take(contexts[level], piece), take(padded(counts.dish_key, 0), dish)
-                    )
+                    key = pair_key(take(contexts[level], piece), padded(counts.dish_key, 0)[dish])
                     mass = view.mass(view.restaurant.cells.find(key), take(owner, piece))
                 unseen = take(log_open[level], piece) + log_prob
                 log_prob = torch.logaddexp(mass.log(), unseen) + take(log_scale[level], piece)
             return log_prob
 
-        log_new = take(
-            sum(log_open[1:] + log_scale, log_open[0]) + counts.log_word_share, batch.piece
-        )
+        log_new = sum(log_open[1:] + log_scale, log_open[0]) + counts.log_word_share
+        log_new = take(log_new, batch.piece)
         if closed is not None:
             log_new.masked_fill_(closed, -torch.inf)
         spelled = self._spelling.span_log_prob(spans, fold_of(batch.owner, self._holds_out))
@@ -111,9 +107,8 @@ class WordPredictor(Predictor):
         log_right = log_unigram(right, self._unigram.mass(right, owner), indices_of(right))
         words = WordArcs(known, log_sound, torch.cat([log_known, log_right]))
         group = contexts[-1] - root if len(views) > 1 else None
-        return bigram_graph(
-            self._views[-1], counts.dish_key, group, spans, weight, words, inverse_temperature
-        )
+        top = self._views[-1]
+        return bigram_graph(top, counts.dish_key, group, spans, weight, words, inverse_temperature)
 
     def _switch_off_known(
         self, spans: Spans, weight: Float[Tensor, "rows nodes"], matches: Matches
@@ -147,9 +142,8 @@ class WordPredictor(Predictor):
         opens_piece = owner != shifted(owner, 1, -1)
         previous = torch.where(opens_piece, take(pieces.left_key, owner), key.roll(1))
         after_new = shifted(is_new, 1, False) & ~opens_piece
-        spelled = self._spelling.log_prob(
-            words.select(new), fold_of(take(owner, new), self._holds_out)
-        )
+        fold = fold_of(take(owner, new), self._holds_out)
+        spelled = self._spelling.log_prob(words.select(new), fold)
         if not counts.stopping:  # each piece also predicts its right neighbour
             last = true_indices(shifted(opens_piece, -1, True))
             previous = torch.cat([previous, key[last]])
@@ -167,7 +161,7 @@ class WordPredictor(Predictor):
             return sum_before_in_group(counted.long(), group)
 
         node = take(pieces.last_node, owner)
-        contexts = counts.contexts(tokens.nodes, node, chain, previous)
+        contexts = counts.top.contexts(tokens.nodes, node, chain, previous)
         reaches = torch.ones_like(owner)
         terms: list[tuple[Tensor, Tensor, Tensor]] = []
         for view, context_key in zip(self._views[::-1], contexts[::-1], strict=True):

@@ -31,9 +31,8 @@ class WordSlice:
     ) -> None:
         """`word` numbers the present tokens among `words`. Only one piece has a private word."""
         count = segment_count(word, len(words))
-        symbol_count = segment_sum(
-            take(count, words.string), words.symbols, int(words.symbols.max()) + 1
-        )
+        symbols = int(words.symbols.max()) + 1
+        symbol_count = segment_sum(take(count, words.string), words.symbols, symbols)
         log_frequency = (symbol_count / symbol_count.sum()).log().float()
         phones = len(present.phone_node) / present.chains
         accidents = phones * exp(words.total(take(log_frequency, words.symbols)))
