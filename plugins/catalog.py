@@ -103,7 +103,7 @@ NPY = Plugin(
     simpler={"order": 1},
     sweeps=40,
     first_inverse_temperature=0.4,
-    penalties={"vowelless_toll": 4.0},
+    penalties={"vowelless_toll": 4.0, "flat_split_bonus": 1.5},
 )
 PHRASE = Plugin(
     PhraseOptions,

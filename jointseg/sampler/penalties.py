@@ -16,7 +16,7 @@ from jointseg.sampler.repetition import repetition_toll
 
 
 def recut_toll(edits: Edits, search: Search) -> Float[Tensor, "candidates"]:
-    """In nats. All but the toll on repetition are for each draw of a word that an edit changes."""
+    """In nats. Most are paid for each draw of a word that an edit changes."""
     alphabet, weight = search.counts.spelling.alphabet, search.penalties.get
     added_words = edits.has_two_words.double() - (edits.width - 1)
     per_draw = weight("vowelless_toll", 0.0) * _added_vowelless_words(edits, alphabet)
@@ -24,7 +24,8 @@ def recut_toll(edits: Edits, search: Search) -> Float[Tensor, "candidates"]:
     per_draw -= weight("split_bonus", 0.0) * (added_words > 0)
     share = take(search.counts.own_share(), edits.site_token)
     draws = segment_sum(share, edits.site_rule, len(per_draw))
-    toll = segment_sum(draws * per_draw, edits.candidate, len(edits.candidate_chain))
+    toll = draws * per_draw - weight("flat_split_bonus", 0.0) * (added_words > 0)
+    toll = segment_sum(toll, edits.candidate, len(edits.candidate_chain))
     if repetition := weight("repetition_toll", 0.0):
         toll += repetition * repetition_toll(edits, len(alphabet))
     return toll

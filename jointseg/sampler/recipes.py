@@ -85,9 +85,10 @@ def _from_nothing(model: Settings, sweeps: int) -> list[Stage]:
         return _annealed(model, sweeps)
     lm = choose("lm", {"name": name}, "lm.")
     spelling = choose("spelling", {"name": lm.plugin.spelling[reads]}, "lm.spelling.")
-    # Its own penalties, but for any that the user has switched off.
-    weights, own = model.sampler.penalties, lm.plugin.penalties
-    weights = weights | {k: own.get(k, 0.0) for k in model.lm.plugin.penalties if weights.get(k)}
+    # Its own penalties, but for any that the user has changed.
+    weights, own, other = model.sampler.penalties, lm.plugin.penalties, model.lm.plugin.penalties
+    unset = [key for key in own | other if weights.get(key) == other.get(key, 0.0)]
+    weights = weights | {key: own.get(key, 0.0) for key in unset}
     forerunner = replace(model, lm=lm, spelling=spelling)
     *before, _ = _annealed(forerunner, round(sweeps * _FORERUNNER))
     before = [replace(s, name=f"forerunner: {s.name}", penalties=weights) for s in before]

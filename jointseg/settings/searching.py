@@ -11,16 +11,15 @@ _CATEGORY_TOLL, _MIXTURE_TOLL = 0.005, 0.001
 _RECUT_PENALTIES = {
     "vowelless_toll": 0.0,
     "split_bonus": 0.0,
+    "flat_split_bonus": 0.0,
     "join_toll": 0.0,
     "repetition_toll": 1.0,
 }
 
 
 def moves_of(settings: Settings) -> tuple[str, ...]:
-    has_words, has_categories = (
-        settings.boundaries != "phones",
-        settings.emission.plugin.reads == "measurements",
-    )
+    has_words = settings.boundaries != "phones"
+    has_categories = settings.emission.plugin.reads == "measurements"
     if settings.sampler.name == "paper":
         return ("relabel_tables",) * (has_categories and has_words)
     on_categories = ("relabel", "regroup", "part") if has_words else ("regroup_tokens",)
