@@ -6,7 +6,7 @@ from jaxtyping import Bool, Int
 from jointseg.evaluation.measures import pairs_within, precision_recall
 from jointseg.evaluation.words import Words, spans_among
 
-Spans = tuple[Int[np.ndarray, "words"], Int[np.ndarray, "words"]]
+Spans = tuple[Int[np.ndarray, "_words"], Int[np.ndarray, "_words"]]
 
 
 def segmentation_scores(

@@ -99,7 +99,7 @@ class Forward:
         self.values: Float[Tensor, "states+1"] = forward / LOG2_E
         self.log_total: Float[Tensor, "paths"] = take(self.values, graph.final)
 
-    def sample(self, uniforms: list[Float[Tensor, "states"]]) -> list[Steps]:
+    def sample(self, uniforms: list[Float[Tensor, "_states"]]) -> list[Steps]:
         """Draw one path to each final state, given a uniform number for every state."""
         predecessor = self._graph.final.new_full((self._origin + 1,), self._origin)
         choices = []

@@ -28,7 +28,7 @@ def scramble(values: Int[Tensor, "*shape"]) -> Int[Tensor, "*shape"]:
     return keys.bitwise_xor_(keys >> 29).mul_(_PAIR_BASE)
 
 
-def pair_key(first: Int[Tensor, "*shape"], second: Int[Tensor, "*shape"]) -> Int[Tensor, "*shape"]:
+def pair_key(first: Int[Tensor, "*#keys"], second: Int[Tensor, "*#keys"]) -> Int[Tensor, "*keys"]:
     """The key of an ordered pair, of keys or of indices."""
     return torch.add(second * _SPREADER, first, alpha=_PAIR_BASE)
 
@@ -50,7 +50,7 @@ def chain_key(chain: Int[Tensor, "*shape"]) -> Int[Tensor, "*shape"]:
 
 
 def symbol_code(
-    symbol: Int[Tensor, "*shape"], chain: Int[Tensor, "*shape"]
+    symbol: Int[Tensor, "*#shape"], chain: Int[Tensor, "*#shape"]
 ) -> Int[Tensor, "*shape"]:
     """The key of a one-symbol string. Chains share no keys, so one table can serve them all."""
     return scramble(symbol + (chain << 32))

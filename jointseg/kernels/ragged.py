@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 
 import torch
-from jaxtyping import Bool, Float, Int, Shaped
+from jaxtyping import Float, Int, Shaped
 from torch import Tensor
 
 LOG2_E = math.log2(math.e)
@@ -24,7 +24,7 @@ def exp(values: Float[Tensor, "*shape"]) -> Float[Tensor, "*shape"]:
     return (values * LOG2_E).exp2_()
 
 
-def true_indices(mask: Bool[Tensor, "items"]) -> Int[Tensor, "true"]:
+def true_indices(mask: Shaped[Tensor, "items"]) -> Int[Tensor, "true"]:
     return mask.nonzero().squeeze(1)
 
 
@@ -136,7 +136,7 @@ def first_reaching(
 
 
 def sample_segments(
-    weight: Float[Tensor, "items"],
+    weight: Shaped[Tensor, "items"],
     segment: Int[Tensor, "items"],
     offsets: Int[Tensor, "segments+1"],
     uniform: Float[Tensor, "segments"],

@@ -27,7 +27,7 @@ class NgramAutomaton:
         self,
         levels: list[Restaurant],
         start: Int[Tensor, "chains"],
-        next_context: list[Int[Tensor, "cells"]],
+        next_context: list[Int[Tensor, "_cells"]],
     ) -> None:
         """`start` counts within level 1, and `next_context` within the level above each cell's,
         or else within the top level. It is -1 where the cell ends a word."""

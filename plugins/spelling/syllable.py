@@ -89,7 +89,7 @@ class Syllable(Spelling):
         }
         return draws, torch.where(vowels > 0, self._log_some_vowel, self._log_no_vowel)
 
-    def _log_cluster_base(self, length: Int[Tensor, "clusters"]) -> Float[Tensor, "clusters"]:
+    def _log_cluster_base(self, length: Int[Tensor, "*batch"]) -> Float[Tensor, "*batch"]:
         return length * self._log_consonant + _LOG_HALF
 
     def count(self, words: Strings) -> None:

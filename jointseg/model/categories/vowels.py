@@ -75,7 +75,7 @@ class Vowels:
         symbol = take(segmentation.symbol, self.node)
         return (symbol - self.first_category).view(self.nodes.chains, -1)
 
-    def symbols(self, category: Int[Tensor, "chains vowels"]) -> Int[Tensor, "nodes"]:
+    def symbols(self, category: Int[Tensor, "*chains vowels"]) -> Int[Tensor, "nodes"]:
         return self._symbol.scatter(0, self.node, category.reshape(-1) + self.first_category)
 
     def lattice(

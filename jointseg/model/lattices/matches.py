@@ -85,7 +85,7 @@ class LatticeMatches(Matches):
     suffixes: Suffixes
 
     def select(self, index: Int[Tensor, "chosen"]) -> Self:
-        return replace(super().select(index), path=take(self.path, index))
+        return replace(self, **{k: take(getattr(self, k), index) for k in ("end", "entry", "path")})
 
     def by_end(self) -> Self:
         return self.select(stable_order(self.end.int()))

@@ -25,7 +25,7 @@ ARC = np.dtype(
         ("offset", float),
     ]
 )
-Arcs = Shaped[np.ndarray, "arcs"]  # of dtype ARC
+Arcs = Shaped[np.ndarray, "_arcs"]  # of dtype ARC; two of them need not be equally long
 ArcRow = tuple[int, int, int, float, float, float, float]
 
 _STATE_DIGITS = 12  # so that a state and its lattice's number fit in one integer
