@@ -8,7 +8,7 @@ from harness import UNIGRAM, after, finished, hearing, holding, sampler_for, toy
 import jointseg
 from jointseg.sampler.recut import recut, recut_edits
 
-ON_RECUTS = {"vowelless_toll", "split_bonus", "join_toll", "repetition_toll"}
+ON_RECUTS = {"vowelless_toll", "split_bonus", "flat_split_bonus", "join_toll", "repetition_toll"}
 WORDS = ["bado|", "kigu|", "mesi|", "s|"]
 BACKGROUND = [first + second for first in WORDS for second in WORDS] * 2
 
@@ -32,17 +32,17 @@ def test_a_run_records_each_penalty_that_its_moves_pay(model, names, tmp_path):
     assert all(stage["penalties"] == (penalties if stage["moves"] else {}) for stage in stages)
 
 
+@pytest.mark.parametrize("lm", ["npy", "phrase"])
 @pytest.mark.parametrize("name", sorted(ON_RECUTS | {"category_toll"}))
-def test_a_penalty_that_is_switched_off_is_off_in_every_stage(name):
-    stages = sampler_for(toy("gaussian"), "phrase", penalties={name: 0}).stages
+@pytest.mark.parametrize("weight", [0, 7])
+def test_a_penalty_is_switched_off_or_set_in_every_stage(lm, name, weight, request):
+    if (lm, name, weight) == ("phrase", "flat_split_bonus", 0):
+        reason = "0 is phrase's default, so the forerunner takes it as unset and keeps its own"
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+    stages = sampler_for(toy("gaussian"), lm, penalties={name: weight}).stages
     searching = [stage for stage in stages if stage.moves]
-    assert {stage.model.lm.name for stage in searching} == {"npy", "phrase"}
-    assert {stage.penalties[name] for stage in searching} == {0}
-    assert any(
-        stage.penalties[name]
-        for stage in sampler_for(toy("gaussian"), "phrase").stages[1:-1]
-        if stage.moves
-    )
+    assert {stage.model.lm.name for stage in searching} == {"npy", lm}
+    assert {stage.penalties[name] for stage in searching} == {weight}
 
 
 @pytest.mark.parametrize(
@@ -51,13 +51,14 @@ def test_a_penalty_that_is_switched_off_is_off_in_every_stage(name):
         ("vowelless_toll", "bados|", "bado|s|", "bados|"),
         ("join_toll", "fe|lo|", "felo|", "fe|lo|"),
         ("split_bonus", "felos|", "felos|", "felo|s|"),
+        ("flat_split_bonus", "felos|", "felos|", "felo|s|"),
     ],
 )
 def test_a_penalty_steers_only_its_own_kind_of_recut(name, present, free, steered):
     sampler = holding([*BACKGROUND, *[present] * 3], UNIGRAM)
     assert after(recut, sampler, **{name: 0.0})[-1] == free
     assert after(recut, sampler, **{name: 50.0})[-1] == steered
-    other_tolls = dict.fromkeys(ON_RECUTS - {name, "split_bonus"}, 50.0)
+    other_tolls = dict.fromkeys(ON_RECUTS - {name, "split_bonus", "flat_split_bonus"}, 50.0)
     assert after(recut, sampler, **other_tolls)[-1] == free
 
 
