@@ -85,7 +85,8 @@ class LatticeMatches(Matches):
     suffixes: Suffixes
 
     def select(self, index: Int[Tensor, "chosen"]) -> Self:
-        return replace(self, **{k: take(getattr(self, k), index) for k in ("end", "entry", "path")})
+        end, entry, path = (take(part, index) for part in (self.end, self.entry, self.path))
+        return replace(self, end=end, entry=entry, path=path)
 
     def by_end(self) -> Self:
         return self.select(stable_order(self.end.int()))
