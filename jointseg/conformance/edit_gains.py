@@ -13,15 +13,15 @@ from jointseg.sampler import Sampler
 from jointseg.sampler.recut import recut_edits
 from jointseg.sampler.start import build_emission, build_lm
 
-_SEATINGS_SUMMED, _SEATINGS_SCORED, _SETTLING = 128, 8, 3
+_SEATINGS_SUMMED, _SEATINGS_SCORED, _SETTLING = 128, 24, 3
 _EDITS_TRIED = 12
 
 
 def scores_and_gains(sampler: Sampler) -> tuple[Float[Tensor, "edits"], Float[Tensor, "edits"]]:
     """Of re-cuts of a sampler's only chain, from the worst to the best, under the priors."""
     present, lm = sampler.chains.segmentation, build_lm(sampler.stages[-1].model, sampler.survey, 1)
-    rules = Carry({}), *[Redraw(sampler.random, hyperparameters=False)] * _SETTLING
-    seated = [lm.count(present.tokens, *rules) for _ in range(_SEATINGS_SCORED)]
+    settling = [Redraw(sampler.random, hyperparameters=False)] * _SETTLING
+    seated = [lm.count(present.tokens, Carry({}), *settling) for _ in range(_SEATINGS_SCORED)]
     edits = recut_edits(present.tokens, seated[0].joinable())
     scores = torch.stack([edits.scored(counts.score_edits) for counts in seated]).mean(0)
     allowed = true_indices(scores != -torch.inf)  # a phrase's grammar forbids some

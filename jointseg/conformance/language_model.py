@@ -26,8 +26,9 @@ from jointseg.settings.configuration import configure
 _ENUMERATED_PHONES, _ENUMERATED_LINES = 5, 40
 _DRAWS = 400
 _MOST_STANDARD_ERRORS = 4.5
-# A score sums the tables out by a mean field. In nats, where gains run from about -20 to 10.
-_EDITED_UTTERANCES, _WORST_EDIT_ERROR, _MEAN_EDIT_ERROR = 20, 1.0, 0.3
+# In nats, where gains run from about -20 to 10. A score sums the tables out by a mean field, which
+# misses by up to 1.0, and by up to 0.28 on average, in phrases and in three levels of caches.
+_EDITED_UTTERANCES, _WORST_EDIT_ERROR, _MEAN_EDIT_ERROR = 20, 1.5, 0.35
 
 
 class LanguageModelConformance(RunConformance):

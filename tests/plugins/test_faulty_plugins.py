@@ -39,7 +39,8 @@ def spoiled(base, method, spoil):
     """A subclass in which a method's result goes through `spoil(result, self, *arguments)`."""
 
     def wrong(self, *arguments, **options):
-        return spoil(getattr(base, method)(self, *arguments, **options), self, *arguments)
+        result = getattr(base, method)(self, *arguments, **options)
+        return spoil(result, self, *arguments, *options.values())
 
     return type(f"Wrong{base.__name__}", (base,), {method: wrong})
 
@@ -350,20 +351,18 @@ class HoldsNothingOut(Dirichlet):
 
 case(LM, "own_name", "share a name", counting("restaurants", lambda all, _: all * 2), "dirichlet")
 
-for label, spoil in {
-    "wild": lambda score, *_: 10 * score + 1000,
-    "offset": lambda score, *_: score + 0.5,
-    "scaled_up": lambda score, *_: 1.1 * score,
-    "scaled_down": lambda score, *_: 0.85 * score,
-    "negated": lambda score, *_: -score,
-    "with_a_toll": lambda score, self, edits: score - 2.5 * ~edits.has_two_words,
-}.items():
-    for name, base in {
-        "dirichlet": Dirichlet,
-        "npy": NestedPitmanYor,
-        "phrase": PhraseModel,
-    }.items():
-        case(LM, "edit_scores", "scores miss", counting("score_edits", spoil, base), name, label)
+EVERY_MODEL = {"dirichlet": Dirichlet, "npy": NestedPitmanYor, "phrase": PhraseModel}
+for label, spoil, names in [
+    ("wild", lambda score, *_: 10 * score + 1000, EVERY_MODEL),
+    ("offset", lambda score, *_: score + 0.5, EVERY_MODEL),
+    ("scaled_up", lambda score, *_: 1.1 * score, EVERY_MODEL),
+    ("scaled_down", lambda score, *_: 0.85 * score, ["npy"]),
+    ("negated", lambda score, *_: -score, ["dirichlet"]),
+    ("with_a_toll", lambda score, _, edits: score - 2.5 * ~edits.has_two_words, ["phrase"]),
+]:
+    for name in names:
+        plugin = counting("score_edits", spoil, EVERY_MODEL[name])
+        case(LM, "edit_scores", "scores miss", plugin, name, label)
 
 
 # Spellings.

@@ -113,7 +113,8 @@ def test_applying_a_model_to_two_thousand_phones_gives_their_total_probability(i
     new = applied(sampler, text_corpus(line))
     assert_sound(new)
     expected = forward[-1] + math.log((1 - go_on) / go_on)
-    assert new.utterance_log_prob == pytest.approx([expected], rel=2e-3 if is_cut else 2e-5)
+    # The chance of each cut is estimated from ten samples, which costs about a nat in all.
+    assert new.utterance_log_prob == pytest.approx([expected], rel=1e-3 if is_cut else 2e-5)
 
 
 @pytest.mark.parametrize("lm", ["dirichlet", "npy", "phrase"])
