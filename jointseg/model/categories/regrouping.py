@@ -9,7 +9,7 @@ import torch
 from jointseg.kernels.ragged import take
 from jointseg.model.categories.groups import Groups
 from jointseg.model.categories.merging import SHARE_OUT, Mergers
-from jointseg.model.categories.splitting import best_splits
+from jointseg.model.categories.splitting import try_splits
 from jointseg.model.counts import Search
 from jointseg.model.segmentation import Segmentation
 
@@ -26,7 +26,7 @@ def split_and_merge(
     """For a fixed number, a merger is made only to make room for a split that outweighs it."""
     segmentation, keep_number = search.segmentation, emission.options.categories != "auto"
     groups = Groups(emission, segmentation, has_lexicon)
-    mergers, (in_second_half, split_gain) = Mergers(groups), best_splits(groups, search.random)
+    mergers, (in_second_half, split_gain) = Mergers(groups), try_splits(groups, search.random)
     toll = search.penalties.get("category_toll", 0.0) * len(emission.vowels)
     split_gain -= toll
     by_chain = (-1, groups.categories)

@@ -10,25 +10,16 @@ from jointseg.kernels.random import Random
 from jointseg.model.categories.groups import Groups, log_together
 from jointseg.model.categories.vowels import Totals
 
-_TRIES, _ITERATIONS = 3, 6
+_ITERATIONS = 6
 
 
-def best_splits(
+def try_splits(
     groups: Groups, random: Random
 ) -> tuple[Bool[Tensor, "slots"], Float[Tensor, "groups"]]:
-    """Which slots would go to the second half, and what each group would gain."""
-    side, gain = _try_splits(groups, random)
-    for _ in range(_TRIES - 1):
-        other_side, other_gain = _try_splits(groups, random)
-        side = other_side.where(take(other_gain > gain, groups.of_slot), side)
-        gain = gain.maximum(other_gain)
-    return side, gain
+    """Divide every group's slots by a random plane, then let two categories compete for them.
 
-
-def _try_splits(
-    groups: Groups, random: Random
-) -> tuple[Bool[Tensor, "slots"], Float[Tensor, "groups"]]:
-    """Divide every group's slots by a random plane, then let two categories compete for them."""
+    Returns which slots would go to the second half, and what each group would gain.
+    """
     emission, weight = groups.emission, groups.emission.options.weight
     group, totals = groups.of_slot, groups.slot_totals
 
