@@ -15,8 +15,9 @@ setup: .venv/installed
 run: setup
 	$(BIN)/python -m jointseg $(ARGS)
 
+# The tests' tensors are small, so processes use the cores better than threads do.
 test: setup
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 # Without a GPU the first line fails, where pytest would skip every test and succeed.
 test-gpu: setup
