@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 FORMANT = re.compile(r"f[1-9](?![0-9])")  # how the name of such a feature starts, as in f1_20
 
 
-def offsets_of(lengths: Int[np.ndarray, "groups"]) -> Int[np.ndarray, "groups+1"]:
+def offsets_of(lengths: Shaped[np.ndarray, "groups"]) -> Int[np.ndarray, "groups+1"]:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
