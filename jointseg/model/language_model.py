@@ -28,14 +28,11 @@ class LanguageModel(ABC):
 
 
 def _derivation(top: Cache) -> type[Counts]:
-    last, *above = top.chain
-    if isinstance(phrase := last.base, Phrase):
-        words = [cache for cache in (phrase.content, phrase.function) if cache]
-        is_plain = all(cache.given is None and cache.chain == [cache] for cache in [top, *words])
-        if is_plain and all(isinstance(cache.base, Spelling) for cache in words):
+    match top.chain if isinstance(top, Cache) else []:
+        case [Cache(Phrase(Cache(Spelling(), None), None | Cache(Spelling(), None)), None)]:
             return PhraseCounts
-    elif last.given is None and PREVIOUS_WORD not in [cache.given for cache in above[:-1]]:
-        return WordCounts
+        case [Cache(Spelling(), None), *rest] if all(c.given != PREVIOUS_WORD for c in rest[:-1]):
+            return WordCounts
     raise JointsegError(
         "These caches cannot be composed. Build up from a cache that is given nothing, with any "
         "cache given PREVIOUS_WORD on top; or cache a Phrase of caches that are given nothing."
