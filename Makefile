@@ -32,7 +32,7 @@ lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p build && ln -sfn ../plugins build/jointseg_plugins
-	$(BIN)/mypy jointseg build/jointseg_plugins benchmarks examples/student_t/jointseg_student_t
+	$(BIN)/mypy jointseg build/jointseg_plugins benchmarks $(dir $(wildcard examples/*/jointseg_*/__init__.py))
 
 # Pins the newest releases that suit Python 3.11, which later Pythons can use too.
 # A local label such as +cpu names a build that PyPI lacks.

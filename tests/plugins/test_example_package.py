@@ -1,16 +1,31 @@
+import ast
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "student_t"
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-def test_the_example_installs_and_passes_its_own_tests(tmp_path):
-    source, site = shutil.copytree(EXAMPLE, tmp_path / "source"), tmp_path / "site"
+@pytest.mark.parametrize("name", sorted(p.parent.name for p in EXAMPLES.glob("*/pyproject.toml")))
+def test_an_example_installs_and_passes_its_own_tests(name, tmp_path):
+    source, site = shutil.copytree(EXAMPLES / name, tmp_path / "source"), tmp_path / "site"
     offline = ["--no-index", "--no-deps", "--no-build-isolation"]
     python = [sys.executable, "-m"]
     subprocess.run([*python, "pip", "install", *offline, "--target", site, source], check=True)
-    with_plugin = os.environ | {"PYTHONPATH": str(site)}
+    path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
+    with_plugin = os.environ | {"PYTHONPATH": path}
     subprocess.run([*python, "pytest", source / "tests"], env=with_plugin, cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize(("name", "most_lines"), [("von_mises", 35), ("speaker_words", 80)])
+def test_a_plugin_is_one_short_file_over_the_public_module(name, most_lines):
+    source = (EXAMPLES / name / f"jointseg_{name}" / "__init__.py").read_text("utf-8")
+    nodes = list(ast.walk(ast.parse(source)))
+    imported = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    imported += [each.name for node in nodes if isinstance(node, ast.Import) for each in node.names]
+    assert [module for module in imported if "jointseg" in module] == ["jointseg.plugin"]
+    assert len(source.splitlines()) <= most_lines

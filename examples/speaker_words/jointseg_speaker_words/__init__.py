@@ -1,0 +1,35 @@
+"""Each speaker has their own word frequencies, which back off to a lexicon that all share."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from annotated_types import Gt
+
+from jointseg.plugin import PREVIOUS_WORD, Cache, LanguageModel, Plugin, Prior
+
+
+@dataclass(frozen=True)
+class SpeakerWordsOptions:
+    column: str = "speaker"  # of the input: any that groups utterances, such as `file`
+    bigram: bool = False  # adds each speaker's word pairs
+    strength: Annotated[float, Gt(0)] | None = None  # makes every cache a fixed Dirichlet process
+
+
+class SpeakerWords(LanguageModel):
+    options: SpeakerWordsOptions
+
+    def compose(self) -> Cache:
+        fixed = self.options.strength
+        prior = Prior(fixed, discount=0.0, learned=False) if fixed else Prior(strength=10.0)
+        shared = Cache(self.spelling, prior=prior)
+        own = Cache(shared, given=self.options.column, prior=prior)
+        return Cache(own, given=PREVIOUS_WORD, prior=prior) if self.options.bigram else own
+
+
+SPEAKER_WORDS = Plugin(
+    SpeakerWordsOptions,
+    SpeakerWords,
+    "Each speaker's word frequencies, over a shared lexicon",
+    simpler={"bigram": False},
+    sweeps=40,
+)
