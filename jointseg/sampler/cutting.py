@@ -25,7 +25,7 @@ def given_words(segmentation: Segmentation) -> Pieces:
 
 
 def cut_long_utterances(
-    segmentation: Segmentation, random: Random, longest: int | None = None
+    segmentation: Segmentation, random: Random, longest: int | None = None, shift: int | None = None
 ) -> Pieces:
     """Otherwise a corpus on one line would have no counts left to learn from.
 
@@ -39,7 +39,7 @@ def cut_long_utterances(
     tokens = segmentation.tokens
     length = take(take(nodes.depth, nodes.offsets[1:] - 1), nodes.utterance)
     inside = (nodes.depth > 0) & (nodes.depth < length)
-    shifted_depth = nodes.depth + random.integers(CUT_SPACING)
+    shifted_depth = nodes.depth + (random.integers(CUT_SPACING) if shift is None else shift)
     block = shifted_depth // CUT_SPACING
     # Only half of a block is scanned, so that a stretch with no boundary can still get one.
     inside &= shifted_depth % CUT_SPACING < (CUT_SPACING + 1) // 2

@@ -20,7 +20,7 @@ from jointseg.sampler.votes import Votes
 
 _SAMPLES = 10
 _LONGEST_UNCUT = 512  # no counts need be left to learn from, so only time and precision matter
-_BEST_PASSES = 4  # over a cut line, so that no cut stays where the first pass had to put it
+_BEST_SHIFTS = (0, 24, 12, 36)  # of the cuts: half a spacing frees all that the last pass made
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +39,8 @@ class Decoder:
         """The best paths, samples' votes, and the log probabilities of words and of utterances."""
         nodes, votes = first.nodes, Votes.none(first.nodes)
         best, is_cut = first, nodes.longest > _LONGEST_UNCUT and not has_given_words
-        for _ in range(_BEST_PASSES if is_cut else 1):
-            pieces = self._given_words(best) if has_given_words else self._pieces(best)
+        for shift in _BEST_SHIFTS if is_cut else [None]:
+            pieces = self._given_words(best) if has_given_words else self._pieces(best, shift)
             resampler = self._resampler(best, pieces, longest_word)
             best, _ = replace(resampler, best=True).sample(best)
         if is_cut:
@@ -71,8 +71,8 @@ class Decoder:
         log_share = log_pieces - log_total + log_cut
         return best, votes, log_words, log_best - segment_sum(log_share, utterance, len(whole))
 
-    def _pieces(self, present: Segmentation) -> Pieces:
-        return cutting.cut_long_utterances(present, self.random, _LONGEST_UNCUT)
+    def _pieces(self, present: Segmentation, shift: int | None = None) -> Pieces:
+        return cutting.cut_long_utterances(present, self.random, _LONGEST_UNCUT, shift)
 
     @staticmethod
     def _given_words(present: Segmentation) -> Pieces:
