@@ -181,14 +181,17 @@ def test_unseen_phones_stay_apart_and_change_no_other_line(case, tmp_path):
 
 @pytest.mark.parametrize("case", ["unigram", "bigram", "phrase"])
 def test_a_long_line_is_scored_as_if_it_were_not_cut(case, monkeypatch):
-    model = fitted(case).model
-    line = Corpus.from_text([" ".join(fitted(case).lines * 3)])
+    """The words are long, so most of the first cuts fall inside one and must move."""
+    rng = np.random.default_rng(0)
+    words = ["".join(rng.choice(list("ptkmnaiu"), length)) for length in range(11, 19)]
+    model = fit(Corpus.from_text(words * 10, vowels="aiu"), case).model
+    line = Corpus.from_text([" ".join(rng.choice(words, 100))])
     assert len(line.phones) > 2 * decoding._LONGEST_UNCUT
     cut = model.segment(line)
     monkeypatch.setattr(decoding, "_LONGEST_UNCUT", len(line.phones))
-    assert cut.metrics["log_prob"] == pytest.approx(
-        model.segment(line).metrics["log_prob"], rel=0.005
-    )
+    uncut = model.segment(line)
+    assert cut.lines == uncut.lines
+    assert cut.metrics["log_prob"] == pytest.approx(uncut.metrics["log_prob"], rel=0.001)
 
 
 @pytest.mark.parametrize("case", ["npy", "joint", "lattice_phrase"])
