@@ -5,14 +5,13 @@ from typing import Annotated
 
 from annotated_types import Gt
 
-from jointseg.plugin import PREVIOUS_WORD, Cache, LanguageModel, Plugin, Prior
+from jointseg.plugin import Cache, LanguageModel, Plugin, Prior
 
 
 @dataclass(frozen=True)
 class SpeakerWordsOptions:
     column: str = "speaker"  # of the input: any that groups utterances, such as `file`
-    bigram: bool = False  # adds each speaker's word pairs
-    strength: Annotated[float, Gt(0)] | None = None  # makes every cache a fixed Dirichlet process
+    strength: Annotated[float, Gt(0)] | None = None  # makes both caches fixed Dirichlet processes
 
 
 class SpeakerWords(LanguageModel):
@@ -22,14 +21,12 @@ class SpeakerWords(LanguageModel):
         fixed = self.options.strength
         prior = Prior(fixed, discount=0.0, learned=False) if fixed else Prior(strength=10.0)
         shared = Cache(self.spelling, prior=prior)
-        own = Cache(shared, given=self.options.column, prior=prior)
-        return Cache(own, given=PREVIOUS_WORD, prior=prior) if self.options.bigram else own
+        return Cache(shared, given=self.options.column, prior=prior)
 
 
 SPEAKER_WORDS = Plugin(
     SpeakerWordsOptions,
     SpeakerWords,
     "Each speaker's word frequencies, over a shared lexicon",
-    simpler={"bigram": False},
     sweeps=40,
 )

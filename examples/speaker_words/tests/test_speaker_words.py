@@ -15,10 +15,6 @@ class TestSpeakerWords(LanguageModelConformance):
         return jointseg.Corpus.from_table(simulation.simulate(40, seed), features=[])
 
 
-class TestSpeakerBigrams(TestSpeakerWords):
-    options = {"bigram": True}  # noqa: RUF012
-
-
 def corpus_of(said):
     """Each (speaker, word) is an utterance."""
     rows = [(i, who, phone, 0) for i, (who, word) in enumerate(said) for phone in word]
