@@ -13,7 +13,7 @@ import jointseg
 from jointseg.conformance import EmissionConformance, LanguageModelConformance
 from jointseg.kernels.ragged import segment_sum
 from jointseg.model.strings import Strings
-from jointseg.sampler import cutting, decoding, recipes, repetition
+from jointseg.sampler import cutting, decoding, penalties, recipes
 from jointseg.settings import BASELINE_MODELS
 from jointseg.settings.configuration import preset_names
 from jointseg_plugins.emissions import lattice
@@ -60,7 +60,7 @@ def test_what_only_large_data_needs(emission, model, tmp_path, monkeypatch):
         (decoding, "_LONGEST_UNCUT", 8),
         (recipes, "_LARGE_CORPUS", 300),
         (recipes, "_PILOT_PHONES", 200),
-        (repetition, "copies", lambda _: 3),
+        (penalties, "copies", lambda _: 3),
         (lattice, "_CROWDED", 0),
     ]:
         monkeypatch.setattr(module, name, value)

@@ -23,9 +23,10 @@ class Survey:
     @staticmethod
     def of(corpus: Corpus, reads: str, categories: int, device: torch.device) -> "Survey":
         alphabet = Alphabet(_used(corpus, reads), categories, corpus.vowels or frozenset(), device)
+        if reads != "measurements" or not corpus.measurements:
+            return Survey(alphabet, [], *np.zeros((2, 0)))
         speakers = Groups(corpus, device)["speaker"].unique().tolist()
-        measured = corpus.measurements if reads == "measurements" else None
-        return Survey(alphabet, speakers, *(_units(measured) if measured else np.zeros((2, 0))))
+        return Survey(alphabet, speakers, *_units(corpus.measurements))
 
     def grown(self, corpus: Corpus, reads: str) -> "Survey":
         alphabet = self.alphabet.grown(_used(corpus, reads), corpus.vowels or ())

@@ -64,7 +64,8 @@ def load_model(path: PathLike, *, device: str | None = None) -> "FittedModel":
     """From a file that `FittedModel.save` wrote, or from a finished run's folder."""
     from jointseg.runs.fitted_model import FittedModel
 
-    file = as_path(path)
+    if not (file := as_path(path)).exists():
+        raise JointsegError(f"There is no {file}. Give an earlier run's folder, or a model file.")
     return FittedModel.read(file, device) if file.is_file() else load(file, device=device).model
 
 

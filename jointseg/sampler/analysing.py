@@ -1,13 +1,51 @@
-"""From tensors on nodes to an `Analysis`."""
+"""From the samples of all chains to one `Analysis`."""
+
+from dataclasses import dataclass
 
 import numpy as np
-from jaxtyping import Float
+import torch
+from jaxtyping import Float, Int
 from torch import Tensor
 
 from jointseg.corpus.analysis import Analysis
 from jointseg.kernels.ragged import offsets_from, segment_count, take, true_indices
 from jointseg.model.emission import Emission
-from jointseg.model.segmentation import PHRASE_END, Segmentation
+from jointseg.model.lattice import Nodes
+from jointseg.model.segmentation import PHRASE_END, WORD_END, Segmentation
+from jointseg.sampler.stage import Stage
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    counts: Int[Tensor, "3 chain_nodes"]  # of visits, word ends and phrase ends
+
+    @staticmethod
+    def none(nodes: Nodes) -> "Votes":
+        return Votes(nodes.depth.new_zeros((3, nodes.per_chain), dtype=torch.int32))
+
+    def add(self, sample: Segmentation) -> None:
+        events = torch.stack([sample.symbol >= 0, sample.mark > 0, sample.mark & PHRASE_END > 0])
+        self.counts.add_(events.view(3, sample.nodes.chains, -1).sum(1, dtype=torch.int32))
+
+    @property
+    def frequency(self) -> Float[Tensor, "chain_nodes"]:
+        return self.counts[1].double() / self.counts[0].clamp_min(1)
+
+    def majority(self, symbol: Int[Tensor, "nodes"], nodes: Nodes) -> Segmentation:
+        """The boundaries that more than half of the samples through each node have."""
+        word_end, phrase_end = (2 * self.counts[1:] > self.counts[0]).to(torch.int8)
+        mark = (word_end * WORD_END + phrase_end * PHRASE_END).repeat(nodes.chains)
+        return Segmentation(nodes, symbol, mark * (symbol >= 0))
+
+
+def kept_samples(log_joints: Float[Tensor, "1+sweeps chains"], stages: list[Stage]) -> Tensor:
+    """During the burn-in, just the latest."""
+    burn_in = sum(len(stage) for stage in stages if stage.share == 1 and not stage.keeps_samples)
+    return log_joints[min(burn_in + 1, len(log_joints) - 1) :]
+
+
+def best_chain(log_joints: Float[Tensor, "1+sweeps chains"], stages: list[Stage]) -> int:
+    return int(kept_samples(log_joints, stages).mean(0).argmax())
 
 
 def analyse(

@@ -15,8 +15,8 @@ from jointseg.model.lattice import PhoneLattice
 from jointseg.model.pieces import Pieces
 from jointseg.model.segmentation import Segmentation
 from jointseg.sampler import cutting
+from jointseg.sampler.analysing import Votes
 from jointseg.sampler.resampling import Resampler, Workspace
-from jointseg.sampler.votes import Votes
 
 _SAMPLES = 10
 _LONGEST_UNCUT = 512  # no counts need be left to learn from, so only time and precision matter

@@ -18,11 +18,10 @@ from jointseg.model.segmentation import Segmentation, Tokens
 from jointseg.model.strings import Strings
 from jointseg.model.survey import Survey
 from jointseg.sampler import stored
-from jointseg.sampler.analysing import analyse
+from jointseg.sampler.analysing import analyse, best_chain
 from jointseg.sampler.decoding import Decoder
 from jointseg.sampler.devices import choose_device, reproducible, workspace_for
 from jointseg.sampler.start import build_emission, build_lm, first_segmentation, prepare
-from jointseg.sampler.votes import best_chain
 from jointseg.settings import Settings
 
 _LONGEST_UNSEEN_WORD = 48

@@ -51,7 +51,7 @@ def fast(corpus: Corpus, settings: Settings, is_correctable: bool, may_pilot: bo
         return [*pilot, replace(stages[0], start="model"), *stages[1:]] if any(pilot) else stages
     *searching, sampling = _from_nothing(settings, sweeps)
     needs_correction = corpus.extent <= _TINY_CORPUS and is_correctable
-    return [*searching, replace(sampling, update="exact") if needs_correction else sampling]
+    return [*searching, replace(sampling, update="corrected") if needs_correction else sampling]
 
 
 def exact(settings: Settings) -> list[Stage]:
@@ -59,7 +59,7 @@ def exact(settings: Settings) -> list[Stage]:
     sweeps = _sweeps(settings, settings.sampler.sweeps)
     proper = settings.with_each(lambda choice: choice.with_options(**choice.plugin.proper))
     *searching, sampling = _annealed(proper, sweeps, min(sweeps // 2, _LONGEST_EXACT_BURN_IN))
-    return [*searching, replace(sampling, update="exact", offer=Offer(empty_categories=True))]
+    return [*searching, replace(sampling, update="corrected", offer=Offer(empty_categories=True))]
 
 
 def paper(settings: Settings) -> list[Stage]:
@@ -85,13 +85,9 @@ def _from_nothing(model: Settings, sweeps: int) -> list[Stage]:
         return _annealed(model, sweeps)
     lm = choose("lm", {"name": name}, "lm.")
     spelling = choose("spelling", {"name": lm.plugin.spelling[reads]}, "lm.spelling.")
-    # Its own penalties, but for any that the user has changed.
-    weights, own, other = model.sampler.penalties, lm.plugin.penalties, model.lm.plugin.penalties
-    unset = [key for key in own | other if weights.get(key) == other.get(key, 0.0)]
-    weights = weights | {key: own.get(key, 0.0) for key in unset}
     forerunner = replace(model, lm=lm, spelling=spelling)
     *before, _ = _annealed(forerunner, round(sweeps * _FORERUNNER))
-    before = [replace(s, name=f"forerunner: {s.name}", penalties=weights) for s in before]
+    before = [replace(s, name=f"forerunner: {s.name}") for s in before]
     first, *later = filter(len, _annealed(model, sweeps - sum(map(len, before))))
     return [*before, replace(first, start="phones" if any(before) else "words"), *later]
 

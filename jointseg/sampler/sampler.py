@@ -16,7 +16,7 @@ from jointseg.model.counts import Move, Offer, Search
 from jointseg.model.segmentation import Segmentation
 from jointseg.model.survey import Survey
 from jointseg.sampler import stored
-from jointseg.sampler.analysing import analyse
+from jointseg.sampler.analysing import Votes, analyse, best_chain, kept_samples
 from jointseg.sampler.chains import Chains
 from jointseg.sampler.decoding import Decoder
 from jointseg.sampler.devices import choose_device, keep_freed_memory, reproducible, workspace_for
@@ -25,7 +25,6 @@ from jointseg.sampler.recut import recut
 from jointseg.sampler.stage import Stage
 from jointseg.sampler.start import build_emission, build_lm, first_segmentation, prepare
 from jointseg.sampler.updates import sweep
-from jointseg.sampler.votes import Votes, best_chain, kept_samples
 from jointseg.settings import Settings
 
 

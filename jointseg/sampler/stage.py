@@ -16,7 +16,7 @@ class Stage:
     penalties: Mapping[str, float] = field(default_factory=dict)
     moves: tuple[str, ...] = ()
     move_sweeps: frozenset[int] = frozenset()  # those that begin with the moves, from 0
-    update: Literal["uncorrected", "tested", "exact"] = "uncorrected"
+    update: Literal["uncorrected", "tested", "corrected"] = "uncorrected"
     # From the last stage: keep its words, keep only its phones, or segment with its model.
     start: Literal["words", "phones", "model"] = "words"
     share: float = 1.0  # of the utterances

@@ -38,9 +38,9 @@ def sweep(
     lattice, rates = cutting.confined(lattice, present.nodes, pieces), []
     if batches == "auto":
         few = min(_MOST_BATCHES, math.ceil(_PHONES_FOR_ONE_BATCH / phones))
-        batches = _EXACT_BATCHES if update == "exact" else few
+        batches = _EXACT_BATCHES if update == "corrected" else few
     for batch in cutting.deal(pieces, batches, random):
-        if update == "exact":
+        if update == "corrected":
             rates.append(update_exactly(chains, lattice, batch))
         elif len(batch := awake(batch, random).within(chains.segmentation.tokens)):
             if update == "tested":
@@ -49,7 +49,7 @@ def sweep(
             else:
                 drawn = draw_uncorrected(chains, lattice, batch)
             chains.redraw(drawn, hyperparameters=True)
-    if update == "exact":
+    if update == "corrected":
         chains.move_to(chains.segmentation, Redraw(random, tables=False))
     return rates
 

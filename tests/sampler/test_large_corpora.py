@@ -20,7 +20,7 @@ from harness import (
 )
 
 from jointseg.evaluation import evaluate
-from jointseg.sampler import recipes, repetition
+from jointseg.sampler import penalties, recipes
 from jointseg.sampler.recut import recut, recut_edits
 
 every_emission = pytest.mark.parametrize("emission", ["phones", "gaussian", "lattice"])
@@ -117,25 +117,25 @@ def test_runs_of_phones_are_counted_within_utterances(times):
     lines = random_lines(200) * times
     counts = Counter(line[at : at + 7] for line in lines for at in range(len(line) - 6))
     tokens = sampler_for(text_corpus(*lines), chains=2).chains.segmentation.tokens
-    assert repetition._median_count(tokens) == np.median(list(map(counts.get, counts.elements())))
+    assert penalties._median_count(tokens) == np.median(list(map(counts.get, counts.elements())))
 
 
 def test_only_a_large_corpus_that_repeats_itself_counts_as_copies(monkeypatch):
     def copies(lines):
-        return repetition.copies(sampler_for(text_corpus(*lines)).chains.segmentation.tokens)
+        return penalties.copies(sampler_for(text_corpus(*lines)).chains.segmentation.tokens)
 
     assert copies(random_lines(100) * 10) == 1
-    monkeypatch.setattr(repetition, "_PHONES_PER_COPY", 100)
+    monkeypatch.setattr(penalties, "_PHONES_PER_COPY", 100)
     assert copies(random_lines(1000)) == copies(["abik"] * 1000) == 1
     assert copies(random_lines(100) * 10) >= 10
 
 
 def test_a_join_pays_for_the_word_that_it_brings_less_those_that_it_takes(monkeypatch):
-    monkeypatch.setattr(repetition, "copies", lambda _: 3)
+    monkeypatch.setattr(penalties, "copies", lambda _: 3)
     analyses = ["ba|ki|", "ba|", "ki|", "ab|ik|", "ab|"] * 20
     tokens = holding(analyses, BIGRAM).chains.segmentation.tokens
     edits = recut_edits(tokens, ~tokens.is_last)
-    tolls = repetition.repetition_toll(edits, symbols=4)[~edits.has_two_words]
+    tolls = penalties.repetition_toll(edits, symbols=4)[~edits.has_two_words]
     baki, ik = (phones * math.log(4) + 3 for phones in (4, 2))
     np.testing.assert_allclose(tolls.sort().values, [2 * (baki - ik), 2 * baki], rtol=1e-5)
 
@@ -144,6 +144,6 @@ def test_the_toll_keeps_a_repeated_phrase_apart(monkeypatch):
     words = ["ba|", "ki|", "dab|", "ik|"]
     sampler = holding([*words * 100, *["ba|dab|"] * 100], UNIGRAM)
     assert after(recut, sampler, repetition_toll=1.0)[-1] == "badab|"
-    monkeypatch.setattr(repetition, "copies", lambda _: 25)
+    monkeypatch.setattr(penalties, "copies", lambda _: 25)
     assert after(recut, sampler, repetition_toll=1.0)[-1] == "ba|dab|"
     assert after(recut, sampler, repetition_toll=0.0)[-1] == "badab|"

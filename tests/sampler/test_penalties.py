@@ -35,10 +35,7 @@ def test_a_run_records_each_penalty_that_its_moves_pay(model, names, tmp_path):
 @pytest.mark.parametrize("lm", ["npy", "phrase"])
 @pytest.mark.parametrize("name", sorted(ON_RECUTS | {"category_toll"}))
 @pytest.mark.parametrize("weight", [0, 7])
-def test_a_penalty_is_switched_off_or_set_in_every_stage(lm, name, weight, request):
-    if (lm, name, weight) == ("phrase", "flat_split_bonus", 0):
-        reason = "0 is phrase's default, so the forerunner takes it as unset and keeps its own"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_a_penalty_is_switched_off_or_set_in_every_stage(lm, name, weight):
     stages = sampler_for(toy("gaussian"), lm, penalties={name: weight}).stages
     searching = [stage for stage in stages if stage.moves]
     assert {stage.model.lm.name for stage in searching} == {"npy", lm}

@@ -42,7 +42,7 @@ def test_a_model_with_nothing_simpler_has_no_such_stage():
     assert column(stages_of(toy(), "dirichlet"), "name") == ["burn-in", "sampling"]
 
 
-@pytest.mark.parametrize(("lm", "update"), [("npy", "exact"), ("phrase", "uncorrected")])
+@pytest.mark.parametrize(("lm", "update"), [("npy", "corrected"), ("phrase", "uncorrected")])
 def test_fast_corrects_the_samples_of_a_tiny_corpus_if_it_can(lm, update):
     *searching, sampling = column(stages_of(text_corpus("abab", "ba"), lm), "update")
     assert (set(searching), sampling) == ({"uncorrected"}, update)
@@ -53,7 +53,7 @@ def test_exact_samples_a_proper_model_after_a_short_search(sweeps, burn_in):
     *searching, sampling = stages = stages_of(toy(), "npy", name="exact", sweeps=sweeps)
     assert (sum(column(searching, "sweeps")), sampling["sweeps"]) == (burn_in, sweeps - burn_in)
     assert (sampling["update"], sampling["moves"], sampling["temperatures"]) == (
-        "exact",
+        "corrected",
         [],
         [1, 1],
     )

@@ -19,7 +19,7 @@ from jointseg.kernels.ragged import (
     take,
     true_indices,
 )
-from jointseg.model.categories.groups import LOG_NEW_CATEGORY, Groups, log_together
+from jointseg.model.categories.slots import LOG_NEW_CATEGORY, Groups, log_together
 from jointseg.model.counts import Counts
 from jointseg.model.edits import Edits, Occurrences
 from jointseg.model.strings import Strings

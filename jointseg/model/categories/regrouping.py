@@ -5,11 +5,15 @@ from itertools import compress, count
 from typing import TYPE_CHECKING
 
 import torch
+from jaxtyping import Bool, Float
+from torch import Tensor
+from torch.nn.functional import logsigmoid
 
-from jointseg.kernels.ragged import take
-from jointseg.model.categories.groups import Groups
+from jointseg.kernels.ragged import segment_count, segment_sum, take
+from jointseg.kernels.random import Random
 from jointseg.model.categories.merging import SHARE_OUT, Mergers
-from jointseg.model.categories.splitting import try_splits
+from jointseg.model.categories.slots import Groups, log_together
+from jointseg.model.categories.vowels import Totals
 from jointseg.model.counts import Search
 from jointseg.model.segmentation import Segmentation
 
@@ -18,6 +22,7 @@ if TYPE_CHECKING:
 
 # A category that takes this share of another's vowels must itself stay as it is for the round.
 _MAIN_RECEIVER = 0.2
+_ITERATIONS = 6
 
 
 def split_and_merge(
@@ -88,3 +93,33 @@ class _Plan:
         self.second_half[best] = into
         self._changed.add(best)
         return True
+
+
+def try_splits(
+    groups: Groups, random: Random
+) -> tuple[Bool[Tensor, "slots"], Float[Tensor, "groups"]]:
+    """Divide every group's slots by a random plane, then let two categories compete for them.
+
+    Returns which slots would go to the second half, and what each group would gain.
+    """
+    emission, weight = groups.emission, groups.emission.options.weight
+    group, totals = groups.of_slot, groups.slot_totals
+
+    def halves_of(side: Bool[Tensor, "slots"]) -> tuple[Tensor, Tensor]:
+        half, halves = 2 * group + side, 2 * groups.count
+        slots = segment_count(half, halves).view(-1, 2)
+        return segment_sum(totals, half, halves).unflatten(0, (-1, 2)), slots
+
+    normal = random.normal(groups.count, groups.offset.shape[1])
+    side = (groups.offset * take(normal, group)).sum(1) > 0
+    for _ in range(_ITERATIONS):
+        halves, slots = halves_of(side)
+        pull = emission.coefficients(emission.estimate(Totals(halves))).diff(dim=1)[:, 0]
+        log_odds = weight * (totals * take(pull, group)).sum(1)
+        log_odds += take((slots + 1).log().diff()[:, 0], group)
+        side = log_odds > (0 if groups.has_lexicon else random.uniform(len(group)).logit())
+    halves, slots = halves_of(side)
+    gain = groups.log_sound(halves).sum(1) - groups.log_marginal - log_together(*slots.T)
+    if not groups.has_lexicon:  # any of the many ways to divide the vowels in the overlap would do
+        gain -= segment_sum(logsigmoid(log_odds.where(side, -log_odds)), group, groups.count)
+    return side, gain.masked_fill_((slots == 0).any(1), -torch.inf)

@@ -13,9 +13,8 @@ from jointseg.model.counts import Counts, Search
 from jointseg.model.edits import Edits
 from jointseg.model.phrases.counts import PhraseCaches, Phrases
 from jointseg.model.phrases.editing import PhraseEdits
-from jointseg.model.phrases.grammar import word_mark
+from jointseg.model.phrases.grammar import first_marks, word_mark
 from jointseg.model.phrases.predictor import PhrasePredictor
-from jointseg.model.phrases.start import first_marks
 from jointseg.model.pieces import Pieces
 from jointseg.model.restaurants.held_out import HeldOut
 from jointseg.model.restaurants.restaurant import Restaurant

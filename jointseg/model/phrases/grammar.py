@@ -2,15 +2,17 @@
 
 from typing import Any
 
+import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
 from jointseg.kernels.pitman_yor import log_rising
-from jointseg.kernels.ragged import take
+from jointseg.kernels.ragged import segment_count, shifted, sum_before_in_group, take, true_indices
+from jointseg.kernels.random import Random
 from jointseg.model.alphabet import Alphabet
 from jointseg.model.composition import Cache, Phrase
 from jointseg.model.restaurants.restaurant import Prior
-from jointseg.model.segmentation import WORD_END
+from jointseg.model.segmentation import PHRASE_END, WORD_END, Tokens
 from jointseg.model.strings import Strings
 
 # A word's role, kept in the high bits of its mark. EDGE is what precedes and follows a phrase.
@@ -20,6 +22,8 @@ ROLE_NAMES = ("content", "function")
 _MAY_FOLLOW = {EDGE: (FUNCTION, CONTENT), FUNCTION: (FUNCTION, CONTENT), CONTENT: (CONTENT, EDGE)}
 # A function word has at most one vowel, and at most this many phones.
 LONGEST_FUNCTION_WORD = 5
+# A longer utterance starts as several phrases, or the sampler would find nowhere to cut it.
+_LONGEST_WHOLE_UTTERANCE, _PHRASE_END_RATE = 100, 0.25
 
 
 def word_priors(top: Cache) -> dict[int, Prior]:
@@ -62,3 +66,33 @@ class Transitions:
     def log_joint(self) -> Float[Tensor, "chains"]:
         totals = log_rising(self._options, self.counts.sum(-1))
         return (self.counts + 1).lgamma().sum((1, 2)) - totals.sum(1)
+
+
+def first_marks(top: Cache, phones: Tokens, random: Random) -> Int[Tensor, "phones"]:
+    """Syllables: from longer words, the word cache would learn collocations before phrases."""
+    alphabet, function_words = top.spelling.alphabet, FUNCTION in word_priors(top)
+    last = true_indices(_syllable_ends(phones, alphabet, random) | phones.is_last)
+    is_long = torch.bincount(phones.utterance) > _LONGEST_WHOLE_UTTERANCE
+    ends_phrase = take(is_long, take(phones.utterance, last))
+    ends_phrase &= random.uniform(len(last)) < _PHRASE_END_RATE
+    ends_phrase |= take(phones.is_last, last)
+
+    is_short = last - shifted(last, 1, -1) <= LONGEST_FUNCTION_WORD
+    may_be = is_short & ~ends_phrase & (random.uniform(len(last)) < 0.5 * function_words)
+    phrase = shifted(ends_phrase, 1, False).cumsum(0)
+    is_function = may_be & (sum_before_in_group((~may_be).long(), phrase) == 0)
+    mark = word_mark(torch.where(is_function, FUNCTION, CONTENT)) | ends_phrase * PHRASE_END
+    return torch.zeros_like(phones.mark).scatter_(0, last, mark.to(torch.int8))
+
+
+def _syllable_ends(phones: Tokens, alphabet: Alphabet, random: Random) -> Bool[Tensor, "phones"]:
+    """One boundary at a random place between every two vowels."""
+    is_vowel = take(alphabet.is_vowel, phones.words.symbols)
+    if not is_vowel.any():
+        is_vowel = random.uniform(len(phones)) < 0.5
+    opens_gap = is_vowel | phones.is_first
+    first = true_indices(opens_gap)
+    size = segment_count(opens_gap.cumsum(0) - 1, len(first))
+    is_between_vowels = take(is_vowel, first) & ~take(phones.is_last, first + size - 1)
+    cut = first + (random.uniform(len(first)) * size).ceil().long() - 1
+    return torch.zeros_like(is_vowel).index_fill_(0, cut[is_between_vowels], True)
