@@ -253,5 +253,5 @@ def test_only_a_fitted_run_has_a_model(cli):
     for result in (applied, baseline):
         with pytest.raises(JointsegError, match="holds no model"):
             result.model.save("model")
-    assert "holds no run" in cli("export", "nowhere", "model", status=1).err
+    assert "There is no nowhere" in cli("export", "nowhere", "model", status=1).err
     assert "export takes" in cli("export", "nowhere", status=1).err
