@@ -103,7 +103,7 @@ NPY = Plugin(
     simpler={"order": 1},
     sweeps=40,
     first_inverse_temperature=0.4,
-    penalties={"vowelless_toll": 4.0, "flat_split_bonus": 1.5},
+    penalties={"vowelless_toll": 4.0, "split_bonus": 1.5},
 )
 PHRASE = Plugin(
     PhraseOptions,
@@ -112,7 +112,7 @@ PHRASE = Plugin(
     spelling=dict.fromkeys(("phones", "measurements", "lattices"), "syllable"),
     sweeps=60,
     first_inverse_temperature=1.0,  # heat would only melt the syllables that it starts from
-    penalties={"vowelless_toll": 5.0, "split_bonus": 1.5, "join_toll": 2.5},
+    penalties={"vowelless_toll": 5.0, "join_toll": 2.5},
     forerunner="npy",  # syllables say too little about vowel categories
 )
 UNIFORM = Plugin(

@@ -33,10 +33,9 @@ def recut_toll(edits: Edits, search: Search) -> Float[Tensor, "candidates"]:
     added_words = edits.has_two_words.double() - (edits.width - 1)
     per_draw = weight("vowelless_toll", 0.0) * _added_vowelless_words(edits, alphabet)
     per_draw += weight("join_toll", 0.0) * (added_words < 0)
-    per_draw -= weight("split_bonus", 0.0) * (added_words > 0)
     share = take(search.counts.own_share(), edits.site_token)
     draws = segment_sum(share, edits.site_rule, len(per_draw))
-    toll = draws * per_draw - weight("flat_split_bonus", 0.0) * (added_words > 0)
+    toll = draws * per_draw - weight("split_bonus", 0.0) * (added_words > 0)
     toll = segment_sum(toll, edits.candidate, len(edits.candidate_chain))
     if repetition := weight("repetition_toll", 0.0):
         toll += repetition * repetition_toll(edits, len(alphabet))

@@ -8,13 +8,7 @@ from jointseg.settings.validation import check_keys
 # Removing a category pays more than it seems to, once the next sweeps have settled its words. So a
 # category must earn this much, in nats for each vowel. Without words, it only covers the noise.
 _CATEGORY_TOLL, _MIXTURE_TOLL = 0.005, 0.001
-_RECUT_PENALTIES = {
-    "vowelless_toll": 0.0,
-    "split_bonus": 0.0,
-    "flat_split_bonus": 0.0,
-    "join_toll": 0.0,
-    "repetition_toll": 1.0,
-}
+_RECUT_PENALTIES = dict.fromkeys(("vowelless_toll", "split_bonus", "join_toll"), 0.0)
 
 
 def moves_of(settings: Settings) -> tuple[str, ...]:
@@ -29,7 +23,9 @@ def moves_of(settings: Settings) -> tuple[str, ...]:
 def with_penalties(settings: Settings) -> Settings:
     """With every penalty that the moves can pay, at its default unless the user has set it."""
     moves, sampler = moves_of(settings) * settings.sampler.moves, settings.sampler
-    defaults = _RECUT_PENALTIES | settings.lm.plugin.penalties if "recut" in moves else {}
+    defaults: dict[str, float] = {}
+    if "recut" in moves:
+        defaults = _RECUT_PENALTIES | {"repetition_toll": 1.0} | settings.lm.plugin.penalties
     if {"regroup", "regroup_tokens"} & set(moves):
         defaults["category_toll"] = _CATEGORY_TOLL if "regroup" in moves else _MIXTURE_TOLL
     check_keys(sampler.penalties, list(defaults), "sampler.penalties.", "penalty")

@@ -8,7 +8,7 @@ from harness import UNIGRAM, after, finished, hearing, holding, sampler_for, toy
 import jointseg
 from jointseg.sampler.recut import recut, recut_edits
 
-ON_RECUTS = {"vowelless_toll", "split_bonus", "flat_split_bonus", "join_toll", "repetition_toll"}
+ON_RECUTS = {"vowelless_toll", "split_bonus", "join_toll", "repetition_toll"}
 WORDS = ["bado|", "kigu|", "mesi|", "s|"]
 BACKGROUND = [first + second for first in WORDS for second in WORDS] * 2
 
@@ -48,14 +48,13 @@ def test_a_penalty_is_switched_off_or_set_in_every_stage(lm, name, weight):
         ("vowelless_toll", "bados|", "bado|s|", "bados|"),
         ("join_toll", "fe|lo|", "felo|", "fe|lo|"),
         ("split_bonus", "felos|", "felos|", "felo|s|"),
-        ("flat_split_bonus", "felos|", "felos|", "felo|s|"),
     ],
 )
 def test_a_penalty_steers_only_its_own_kind_of_recut(name, present, free, steered):
     sampler = holding([*BACKGROUND, *[present] * 3], UNIGRAM)
     assert after(recut, sampler, **{name: 0.0})[-1] == free
     assert after(recut, sampler, **{name: 50.0})[-1] == steered
-    other_tolls = dict.fromkeys(ON_RECUTS - {name, "split_bonus", "flat_split_bonus"}, 50.0)
+    other_tolls = dict.fromkeys(ON_RECUTS - {name, "split_bonus"}, 50.0)
     assert after(recut, sampler, **other_tolls)[-1] == free
 
 
