@@ -43,12 +43,15 @@ def _dispatch(arguments: list[str]) -> None:
             from jointseg.cli.score import score
 
             score(rest)
-        case ["export", run, file]:
+        case ["export", run, file] if not file.startswith("out=") and file[-1:] not in "/\\":
             from jointseg import load_model
 
             load_model(run).save(file)
+            print(f"Model: {file}")
         case ["export", *_] if not {"-h", "--help"} & set(arguments):
-            raise JointsegError("export takes a run's folder, and a new file for its model.")
+            raise JointsegError(
+                "export takes a run's folder, then a new file's name for its model."
+            )
         case ["plugins", *rest] if set(rest) - {"-h", "--help"}:
             raise JointsegError(f"plugins takes no arguments: leave out {' '.join(rest)}.")
         case ["plugins"]:

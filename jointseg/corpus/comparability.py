@@ -13,9 +13,13 @@ _SCALE_RATIO = 5  # Hz differ from kHz, Bark and z-scores by more, and speakers 
 
 
 def feature_ranges(corpus: Corpus) -> dict[str, list[float]]:
+    """Rounded, because a model file holds them, and each end is someone's measurement."""
     assert corpus.measurements is not None
     columns = zip(corpus.measurements.names, corpus.measurements.values.T, strict=True)
-    return {name: [float(np.nanmin(values)), float(np.nanmax(values))] for name, values in columns}
+    return {
+        name: [float(f"{end:.2g}") for end in (np.nanmin(values), np.nanmax(values))]
+        for name, values in columns
+    }
 
 
 def check_comparable(symbols: Sequence[str], ranges: dict[str, list[float]], new: Corpus) -> None:

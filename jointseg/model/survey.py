@@ -25,6 +25,7 @@ class Survey:
         alphabet = Alphabet(_used(corpus, reads), categories, corpus.vowels or frozenset(), device)
         if reads != "measurements" or not corpus.measurements:
             return Survey(alphabet, [], *np.zeros((2, 0)))
+        alphabet = replace(alphabet, vowels=alphabet.vowels & {*alphabet.transcribed})  # no gold
         speakers = Groups(corpus, device)["speaker"].unique().tolist()
         return Survey(alphabet, speakers, *_units(corpus.measurements))
 

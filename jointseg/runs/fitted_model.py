@@ -30,6 +30,8 @@ from jointseg.storage.writing import failure
 if TYPE_CHECKING:
     from jointseg.runs.inputs import CorpusLike
 
+_ADVICE = "Or it is no model file. Copy the model again, or make one from a run with `export`."
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FittedModel:
@@ -109,8 +111,8 @@ class FittedModel:
 
     @staticmethod
     def read(path: Path, device: str | None) -> "FittedModel":
-        arrays, notes = checkpoint.read_arrays(path)
-        with reading(path):
+        arrays, notes = checkpoint.read_arrays(path, _ADVICE)
+        with reading(path, _ADVICE):
             checkpoint.check_format(path, notes)
             settings = configure_stored(notes["settings"] | ({"device": device} if device else {}))
             chosen, vowels = choose_device(settings.device), frozenset(notes["vowels"])

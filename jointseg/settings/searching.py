@@ -9,6 +9,7 @@ from jointseg.settings.validation import check_keys
 # category must earn this much, in nats for each vowel. Without words, it only covers the noise.
 _CATEGORY_TOLL, _MIXTURE_TOLL = 0.005, 0.001
 _RECUT_PENALTIES = dict.fromkeys(("vowelless_toll", "split_bonus", "join_toll"), 0.0)
+_PENALTIES = [*_RECUT_PENALTIES, "repetition_toll", "category_toll"]
 
 
 def moves_of(settings: Settings) -> tuple[str, ...]:
@@ -20,20 +21,28 @@ def moves_of(settings: Settings) -> tuple[str, ...]:
     return ("recut",) * (settings.boundaries == "learn") + on_categories * has_categories
 
 
-def with_penalties(settings: Settings) -> Settings:
-    """With every penalty that the moves can pay, at its default unless the user has set it."""
-    moves, sampler = moves_of(settings) * settings.sampler.moves, settings.sampler
-    defaults: dict[str, float] = {}
+def _paid(settings: Settings) -> dict[str, float]:
+    """The penalties that the moves can pay, with their defaults."""
+    moves = moves_of(settings) * settings.sampler.moves
+    paid: dict[str, float] = {}
     if "recut" in moves:
-        defaults = _RECUT_PENALTIES | {"repetition_toll": 1.0} | settings.lm.plugin.penalties
+        paid = _RECUT_PENALTIES | {"repetition_toll": 1.0} | settings.lm.plugin.penalties
     if {"regroup", "regroup_tokens"} & set(moves):
-        defaults["category_toll"] = _CATEGORY_TOLL if "regroup" in moves else _MIXTURE_TOLL
-    check_keys(sampler.penalties, list(defaults), "sampler.penalties.", "penalty")
-    return replace(settings, sampler=replace(sampler, penalties=defaults | sampler.penalties))
+        paid["category_toll"] = _CATEGORY_TOLL if "regroup" in moves else _MIXTURE_TOLL
+    return paid
+
+
+def with_penalties(settings: Settings) -> Settings:
+    sampler = settings.sampler
+    check_keys(sampler.penalties, _PENALTIES, "sampler.penalties.", "penalty")
+    penalties = _paid(settings) | sampler.penalties
+    return replace(settings, sampler=replace(sampler, penalties=penalties))
 
 
 def idle_in_search(settings: Settings) -> dict[str, str]:
-    sampler, causes = settings.sampler, {}
+    sampler, paid = settings.sampler, _paid(settings)
+    unpaid = (f"sampler.penalties.{name}" for name in _PENALTIES if name not in paid)
+    causes = dict.fromkeys(unpaid, "no move of this run pays it")
     if sampler.moves and not moves_of(settings):
         setup = f"sampler={sampler.name} and boundaries={settings.boundaries}"
         causes["sampler.moves"] = f"emission={settings.emission.name} has no moves under {setup}"

@@ -27,7 +27,7 @@ from jointseg.settings.configuration import configure_stored, describe
 from jointseg.storage import integrity
 from jointseg.storage.corpus import from_arrays, to_arrays
 from jointseg.storage.folders import CHECKPOINT, METRICS, PARTIAL_CHECKPOINT, STAGES, STATE
-from jointseg.storage.integrity import checksum, read_json, reading, verify
+from jointseg.storage.integrity import FOLDER_ADVICE, checksum, read_json, reading, verify
 from jointseg.storage.writing import move, write_atomically
 
 FORMAT = 2  # adds checksums, line ids, what the readers left out, and the stages
@@ -162,8 +162,8 @@ def write_arrays(path: Path, arrays: Arrays, notes: dict[str, Any]) -> None:
     write_atomically(path, safetensors.numpy.save(contiguous, metadata))
 
 
-def read_arrays(path: Path) -> tuple[Arrays, dict[str, Any]]:
-    with reading(path), safe_open(path, framework="numpy") as file:
+def read_arrays(path: Path, advice: str = FOLDER_ADVICE) -> tuple[Arrays, dict[str, Any]]:
+    with reading(path, advice), safe_open(path, framework="numpy") as file:
         keys, metadata = file.keys(), file.metadata()
         arrays, notes = {key: file.get_tensor(key) for key in keys}, json.loads(metadata["notes"])
         verify(metadata.get("checksum"), notes, arrays)

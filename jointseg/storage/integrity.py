@@ -13,7 +13,7 @@ from jointseg.corpus.analysis import Analysis
 from jointseg.corpus.data import Corpus, Notation
 from jointseg.errors import JointsegError
 
-_ADVICE = "Copy the folder again, or run it afresh."
+FOLDER_ADVICE = "Copy the folder again, or run it afresh."
 
 
 def checksum(data: Any, arrays: Mapping[str, np.ndarray] | None = None) -> str:
@@ -39,15 +39,13 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path, advice: str = FOLDER_ADVICE) -> Iterator[None]:
     try:
         yield
     except (JointsegError, MemoryError):
         raise
     except Exception as error:  # wrong bytes can make a parser fail in any way
-        raise JointsegError(
-            f"{path} is damaged or missing ({_cause(error)}).\n{_ADVICE}"
-        ) from error
+        raise JointsegError(f"{path} is damaged or missing ({_cause(error)}).\n{advice}") from error
 
 
 @contextmanager
@@ -60,7 +58,7 @@ def suspecting(unverified: Path | None) -> Iterator[None]:
             raise
         raise JointsegError(
             f"{unverified} is probably damaged ({_cause(error)}), and has no checksums to tell "
-            f"where.\n{_ADVICE}"
+            f"where.\n{FOLDER_ADVICE}"
         ) from error
 
 

@@ -15,6 +15,7 @@ from jointseg import Corpus, JointsegError
 from jointseg.model.pieces import Pieces
 from jointseg.sampler import Sampler, decoding
 from jointseg.sampler.decoding import Decoder
+from jointseg.storage import checkpoint
 from jointseg.storage.checkpoint import read_arrays
 
 CASES = {
@@ -255,3 +256,24 @@ def test_only_a_fitted_run_has_a_model(cli):
             result.model.save("model")
     assert "There is no nowhere" in cli("export", "nowhere", "model", status=1).err
     assert "export takes" in cli("export", "nowhere", status=1).err
+
+
+def test_a_file_holds_no_gold_label_and_no_measurement(tmp_path):
+    result = jointseg.fit({"name": "toy", "limit": 20}, sampler={"sweeps": 4}, progress=False)
+    result.model.save(tmp_path / "model")
+    _, notes = checkpoint.read_arrays(tmp_path / "model")
+    corpus, measured = result.corpus, result.corpus.measurements
+    labels = {corpus.symbols[phone] for phone in corpus.phones[measured.phone]}
+    assert labels and not labels & {*notes["vowels"], *notes["symbols"]}
+    assert not {end for _, ends in notes["ranges"] for end in ends} & {*measured.values.flat}
+
+
+@pytest.mark.parametrize("name", ["out=model", "folder/"])
+def test_export_wants_a_files_name(name, cli):
+    assert "export takes" in cli("export", "run", name, status=1).err
+
+
+def test_another_kind_of_file_is_said_to_be_no_model(tmp_path):
+    (tmp_path / "items.txt").write_text("blatfus\n")
+    with pytest.raises(JointsegError, match="no model file"):
+        jointseg.load_model(tmp_path / "items.txt")

@@ -95,7 +95,7 @@ def test_no_penalty_is_in_the_edit_scores(lm):
     ("model", "penalties", "says"),
     [
         ("npy", {"join_tol": 0}, "Did you mean 'sampler.penalties.join_toll'"),
-        ("npy", {"category_toll": 0}, "category_toll"),
+        ("npy", {"category_toll": 0}, "category_toll would have no effect"),
         ("npy", {"join_toll": -1}, "join_toll"),
     ],
 )
