@@ -56,13 +56,13 @@ def test_a_study_gives_a_key_to_the_runs_that_it_serves(cli):
     assert (set(tp), npy["sampler"]["sweeps"]) == ({"corpus", "model"}, 3)
     one, two = configs(cli, "-m", "model=bigram", "lm.order=range(1,3)", "lm.bigram_alpha=7")
     assert (one["lm"].get("bigram_alpha"), two["lm"]["bigram_alpha"]) == (None, 7)
+    ready = ("experiment=all_corpora", "condition=wsj", "corpus=toy", "sampler.sweeps=3")
+    assert [run["model"] for run in configs(cli, *ready)][:3] == ["random", "tp", "unigram"]
 
 
 def test_a_study_gives_a_penalty_to_the_runs_that_pay_it(cli):
     runs = configs(cli, "-m", "model=npy,joint", "sampler.penalties.category_toll=1")
     assert [run["sampler"]["penalties"].get("category_toll") for run in runs] == [None, 1]
-    ready = ("experiment=all_corpora", "condition=wsj", "corpus=toy", "sampler.sweeps=3")
-    assert [run["model"] for run in configs(cli, *ready)][:3] == ["random", "tp", "unigram"]
 
 
 def test_config_lists_only_what_counted(cli):
