@@ -22,30 +22,30 @@ class Inference:
         from jointseg.sampler import Sampler
 
         memory.check_fits(run.corpus, run.settings)
-        self._guarded = partial(memory.guarded, settings=run.settings)
-        self._corpus, self.seconds = run.corpus, 0.0
-        with self._guarded(self._corpus), self._timed():
+        self._guarded = partial(memory.guarded, run.corpus, run.settings)
+        self.seconds = 0.0
+        with self._guarded(), self._timed():
             self.sampler = Sampler(run.corpus, run.settings)
         if state is not None:
             arrays = state.arrays.items()
-            with self._guarded(self._corpus):
+            with self._guarded():
                 self.sampler.restore({key: torch.from_numpy(each.copy()) for key, each in arrays})
             self.seconds = state.seconds
 
     def step(self) -> dict[str, float]:
         before = self.seconds
-        with self._guarded(self._corpus), self._timed():
+        with self._guarded(), self._timed():
             diagnostics = self.sampler.step()
         return diagnostics | {"seconds_per_sweep": self.seconds - before}
 
     def state(self) -> State:
-        with self._guarded(self._corpus):
+        with self._guarded():
             tensors = self.sampler.state().items()
             arrays = {key: tensor.numpy(force=True).copy() for key, tensor in tensors}
         return State(arrays, self.seconds, [each.described() for each in self.sampler.stages_run])
 
     def consensus(self) -> Analysis:
-        with self._guarded(self._corpus):
+        with self._guarded():
             return self.sampler.consensus()
 
     @contextmanager

@@ -1,6 +1,7 @@
 """Segmenting and scoring other data under counts that stay fixed."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from torch import Tensor
 from jointseg.kernels.keys import chain_key
 from jointseg.kernels.ragged import segment_sum, take
 from jointseg.kernels.random import Random
-from jointseg.model.counts import Counts
+from jointseg.model.counts import Counts, Predictor
 from jointseg.model.lattice import PhoneLattice
 from jointseg.model.pieces import Pieces
 from jointseg.model.segmentation import Segmentation
@@ -29,6 +30,10 @@ class Decoder:
     lattice: PhoneLattice
     random: Random
     workspace: Workspace
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return self.counts.predictor(None)
 
     def sample(self, present: Segmentation, longest_word: int) -> Segmentation:
         return self._resampler(present, self._pieces(present), longest_word).sample(present)[0]
@@ -80,6 +85,6 @@ class Decoder:
         return replace(pieces, left_key=chain_key(pieces.chain), right_key=chain_key(pieces.chain))
 
     def _resampler(self, present: Segmentation, pieces: Pieces, longest_word: int) -> Resampler:
-        nodes, predictor, seed = present.nodes, self.counts.predictor(None), self.random.key()
+        nodes, predictor, seed = present.nodes, self._predictor, self.random.key()
         lattice = cutting.confined(self.lattice, nodes, pieces)
         return Resampler(nodes, lattice, predictor, pieces, seed, longest_word, 1.0, self.workspace)
