@@ -2,19 +2,18 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
 import oracles
 import pytest
 import torch
+from harness import FixedSeating, a_table_each, one_table, two_a_table
 
 from jointseg import Corpus, JointsegError, configure
-from jointseg.kernels.pitman_yor import DISCOUNT_STEP
 from jointseg.model.lattice import Groups
 from jointseg.model.pieces import Pieces
-from jointseg.model.restaurants.restaurant import Hyperparameters
 from jointseg.model.restaurants.seating import Carry, Redraw
 from jointseg.model.segmentation import FULL_BOUNDARY
 from jointseg.plugin import (
@@ -55,30 +54,6 @@ SHAPES = {
     "two_columns": ["speaker", "file"],
     "two_columns_bigram": ["speaker", "file", PREVIOUS_WORD],
 }
-
-
-def one_table(customers):
-    return customers**0
-
-
-def a_table_each(customers):
-    return customers
-
-
-def two_a_table(customers):
-    return (customers + 1) // 2
-
-
-@dataclass(frozen=True)
-class FixedSeating:
-    tables_for: object
-
-    def seat(self, restaurant):
-        strength, discount = restaurant.prior.strength, restaurant.prior.discount
-        return self.tables_for(restaurant.customers), Hyperparameters(
-            torch.full((CHAINS,), strength, dtype=torch.float64),
-            torch.full((CHAINS,), round(discount / DISCOUNT_STEP)),
-        )
 
 
 class Composed(LanguageModel):
