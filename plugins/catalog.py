@@ -100,8 +100,6 @@ SPEECH = Plugin(
     "Vowel measurements with effects of the speaker and the neighbouring consonants",
     reads="measurements",
     reclusters=True,
-    # An uncertain vowel lets part of a word pass for a frequent one, which is bonus enough.
-    penalties={"draw_bonus": 0.0},
 )
 LATTICE = Plugin(
     LatticeOptions,

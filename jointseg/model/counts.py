@@ -48,6 +48,7 @@ class Offer:
     highest_exponent: float = math.inf  # on the densities
     beam: bool = False  # only the arcs above a cut-off for each phone, as Elsner has it
     empty_categories: bool = False  # which are draws from the prior
+    follows_words: bool = True  # guides may favour the present words' phones: no exact chain can
 
 
 @dataclass(frozen=True, eq=False)

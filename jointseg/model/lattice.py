@@ -150,17 +150,19 @@ class PhoneLattice:
         return self.log_share is None and self.uses_every_node(nodes) and not self._has_weights
 
     def restricted(
-        self, keep: Bool[Tensor, "arcs"], starts: Int[Tensor, "starts"]
+        self, keep: Bool[Tensor, "arcs"], starts: Int[Tensor, "starts"], ends: Int[Tensor, "ends"]
     ) -> "PhoneLattice":
-        """Only the kept arcs that can still be reached from one of the `starts`."""
+        """Only the kept arcs that still lie between one of the `starts` and one of the `ends`."""
         arc, nodes = true_indices(keep), len(self.degree)
+        source, target = take(self.source, arc), take(self.target, arc)
         while True:
-            source, target = take(self.source, arc), take(self.target, arc)
-            is_reached = (segment_count(target, nodes) > 0).index_fill_(0, starts, True)
-            alive = true_indices(take(is_reached, source))
+            is_reached, leads_on = keep.new_zeros(2, nodes)
+            is_reached.index_fill_(0, target, True).index_fill_(0, starts, True)
+            leads_on.index_fill_(0, source, True).index_fill_(0, ends, True)
+            alive = true_indices(take(is_reached, source) & take(leads_on, target))
             if len(alive) == len(arc):
                 break
-            arc = take(arc, alive)
+            arc, source, target = (take(part, alive) for part in (arc, source, target))
         share = self.log_share
         if share is not None:
             share = segment_log_softmax(take(share, arc), target, nodes)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import torch
 from jaxtyping import Int, Shaped
 from torch import Tensor
 
@@ -65,6 +66,10 @@ class Strings:
     ) -> "Strings":
         """New strings, each a run of `symbols`."""
         return Strings(take(self.symbols, expand_ranges(first, length)[1]), length, chain)
+
+    def followed_by(self, later: "Strings") -> "Strings":
+        parts = (self.symbols, later.symbols), (self.length, later.length), (self.chain, later.chain)
+        return Strings(*map(torch.cat, parts))
 
     def select(self, index: Int[Tensor, "new"]) -> "Strings":
         return self.substrings(*(take(x, index) for x in (self.offsets, self.length, self.chain)))

@@ -56,7 +56,7 @@ def confined(lattice: PhoneLattice, nodes: Nodes, pieces: Pieces) -> PhoneLattic
     if is_whole or take(nodes.on_every_path, pieces.first_node).all():
         return lattice
     start = take(pieces.first_node, take(pieces.node_owner(len(nodes)), lattice.target))
-    return lattice.restricted(lattice.source >= start, pieces.first_node)
+    return lattice.restricted(lattice.source >= start, pieces.first_node, pieces.last_node)
 
 
 def deal(pieces: Pieces, batches: int, random: Random) -> list[Pieces]:

@@ -83,7 +83,8 @@ def fast(corpus: Corpus, settings: Settings, is_correctable: bool, may_pilot: bo
     sweeps = _sweeps(settings, settings.sampler.sweeps)
     *searching, sampling = stages = _from_nothing(settings, sweeps)
     if corpus.extent <= _TINY_CORPUS:
-        return [*searching, replace(sampling, update="corrected")] if is_correctable else stages
+        corrected = replace(sampling, update="corrected", offer=Offer(follows_words=False))
+        return [*searching, corrected] if is_correctable else stages
     if not (may_pilot and settings.sampler.moves and settings.boundaries == "learn"):
         return stages
     groundwork = _pilot(settings, sweeps, until_cues=True)
@@ -132,7 +133,8 @@ def exact(settings: Settings) -> list[Stage]:
     sweeps = _sweeps(settings, settings.sampler.sweeps)
     proper = settings.with_each(lambda choice: choice.with_options(**choice.plugin.proper))
     *searching, sampling = _annealed(proper, sweeps, min(sweeps // 2, _LONGEST_EXACT_BURN_IN))
-    return [*searching, replace(sampling, update="corrected", offer=Offer(empty_categories=True))]
+    offer = Offer(empty_categories=True, follows_words=False)
+    return [*searching, replace(sampling, update="corrected", offer=offer)]
 
 
 def paper(settings: Settings) -> list[Stage]:
@@ -191,8 +193,10 @@ def _cued(model: Settings, sweeps: int) -> list[Stage]:
     assert model.lm.plugin.builds_on
     model = _not_paying(model, _with_lm(model, model.lm.plugin.builds_on).lm.plugin.penalties)
     burn_in = math.floor(sweeps * _CUED_BURN_IN)
-    stages = _staged(model, np.ones(sweeps), burn_in, range(1, sweeps, 2), is_grown=True)
-    return [replace(stage, has_cues=True) for stage in stages]
+    *searching, sampling = _staged(model, np.ones(sweeps), burn_in, range(1, sweeps, 2), True)
+    # Votes for vowel categories add up only while the categories stay the same ones.
+    sampling = replace(sampling, moves=tuple(m for m in sampling.moves if "regroup" not in m))
+    return [replace(stage, has_cues=True) for stage in (*searching, sampling)]
 
 
 def _annealed(

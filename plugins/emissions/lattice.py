@@ -127,7 +127,7 @@ class RecogniserLattice(Emission):
         offered.view(self.nodes.chains, -1)[self._path_arcs(present)] = True
         lattice = PhoneLattice.from_arcs(*arcs, weight - log_chance, share - log_chance)
         lattice = replace(lattice, repeats_strings=self._repeats_strings)
-        return lattice.restricted(offered, self.nodes.offsets[:-1])
+        return lattice.restricted(offered, self.nodes.offsets[:-1], self.nodes.offsets[1:] - 1)
 
     def _weighed(self, choice: int) -> Float[Tensor, "3 arcs"]:
         """In logs: each arc's weight, its share of those into its node, and its chance of offer."""

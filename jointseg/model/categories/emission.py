@@ -19,6 +19,7 @@ from jointseg.kernels.ragged import (
     true_indices,
 )
 from jointseg.kernels.random import Random
+from jointseg.model.categories.habits import log_habits
 from jointseg.model.categories.reclustering import recluster, redraw_tied, tied_odds
 from jointseg.model.categories.regrouping import split_and_merge
 from jointseg.model.categories.relabelling import part_words, relabel_tables, relabel_words
@@ -151,7 +152,8 @@ class CategoryEmission(Emission, ABC):
         share = exp(relative)
         chance = share.mul_(_ARCS_PER_VOWEL / share.sum(-1, keepdim=True)).clamp_max_(1)
         allowed = (random.uniform(*chance.shape) <= chance).scatter_(-1, own, True)
-        return self.vowels.lattice(allowed, columns, log_density.sub_(chance.log_()))
+        habits = log_habits(self.vowels, present, columns) if offer.follows_words else None
+        return self.vowels.lattice(allowed, columns, log_density.sub_(chance.log_()), habits)
 
     def log_likelihood(self, segmentation: Segmentation) -> Float[Tensor, "chains"]:
         return self.log_marginal(Totals(self.totals(self.vowels.category(segmentation)))).sum(1)

@@ -139,6 +139,14 @@ class Vowels:
         symbol.masked_fill_(self.nodes.depth == 0, unseen + 2)
         return take(symbol.roll(-step), self.node[: len(self)])
 
+    @cached_property
+    def frames(self) -> tuple[Int[Tensor, "2 frames"], Int[Tensor, "vowels"]]:
+        """The pairs of contexts that vowels stand between, and each vowel's pair."""
+        pairs, frame = (self.context(-1) * self.contexts + self.context(1)).unique(
+            return_inverse=True
+        )
+        return torch.stack([pairs // self.contexts, pairs % self.contexts]), frame
+
     def category(self, segmentation: Segmentation) -> Int[Tensor, "chains vowels"]:
         symbol = take(segmentation.symbol, self.node)
         return (symbol - self.first_category).view(self.nodes.chains, -1)
@@ -167,8 +175,12 @@ class Vowels:
         allowed: Bool[Tensor, "chains vowels columns"],
         category: Int[Tensor, "columns"],
         log_weight: Float[Tensor, "chains vowels columns"],
+        log_habit: Float[Tensor, "chains vowels columns"] | None = None,
     ) -> PhoneLattice:
-        """One arc for each consonant, and one for each allowed category of each vowel."""
+        """One arc for each consonant, and one for each allowed category of each vowel.
+
+        `log_habit` only changes which arcs new words are tried along.
+        """
         vowel, column = allowed.flatten(0, 1).nonzero().unbind(1)
         choices = segment_count(vowel, len(self.node))
         degree = (self.nodes.depth > 0).long().scatter_(0, self.node, choices)
@@ -177,7 +189,9 @@ class Vowels:
         _, arc = expand_ranges(take(first_arc, self.node), choices)
         symbol = take(self._symbol, target)
         symbol.scatter_(0, arc, take(category, column) + self.first_category)
-        chosen = take(log_weight.reshape(-1), vowel * len(category) + column)
+        chosen = appeal = take(log_weight.reshape(-1), cell := vowel * len(category) + column)
+        if log_habit is not None:
+            appeal = chosen + take(log_habit.reshape(-1), cell)
         weight, share = (chosen.new_zeros(len(target)) for _ in range(2))
-        share.scatter_(0, arc, segment_log_softmax(chosen, vowel, len(self.node)))
+        share.scatter_(0, arc, segment_log_softmax(appeal, vowel, len(self.node)))
         return PhoneLattice(first_arc, target - 1, symbol, weight.scatter_(0, arc, chosen), share)

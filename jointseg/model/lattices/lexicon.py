@@ -6,15 +6,15 @@ import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
 
-from jointseg.kernels.keys import KeyTable, pair_key, uniform_from
+from jointseg.kernels.keys import KeyIndex, KeyTable, pair_key, uniform_from
 from jointseg.kernels.ragged import (
     expand_ranges,
     indices_of,
     offsets_from,
     padded,
+    segment_count,
     segment_log_softmax,
     segment_max,
-    stable_order,
     take,
     true_indices,
 )
@@ -126,7 +126,7 @@ class Lexicon:
                 arc=arc,
                 rest=take(number, shorter),
             )
-            if batch.repeats_strings:
+            if batch.repeats_strings and rounds:
                 paths = paths.merged(spans)
             rounds.append(paths)
             if not len(alive):
@@ -162,15 +162,18 @@ class _Paths(NamedTuple):
     def merged(self, spans: Spans) -> "_Paths":
         """One path stands for all that differ only in timing, or they would multiply with every
         phone. It is drawn by weight, and takes their total."""
-        state = self.state.long()
-        same = KeyTable(pair_key(pair_key(self.start, self.end), state))
-        score = total = self.log_weight
+        key = pair_key(pair_key(self.start, self.end), self.state.long())
+        same, paths = KeyIndex(key).found, len(key)
+        shared = true_indices(take(segment_count(same, paths), same) > 1)  # most have no twin
+        same, score = take(same, shared), take(self.log_weight, shared)
+        total = self.log_weight
         if spans.seeds is not None:
-            via = take(spans.seeds, take(spans.batch.target, self.arc))
-            luck = uniform_from(pair_key(take(spans.seeds, self.end) + state, via))
-            score = score - (-luck.log()).log()
-            total = total - segment_log_softmax(total, same.index, len(same))
-        is_best = score == take(segment_max(score, same.index, len(same), 0.0), same.index)
-        chosen = segment_max(indices_of(score) * is_best, same.index, len(same), 0)
-        chosen = take(chosen, stable_order(chosen.int()))
-        return _Paths(*(take(column, chosen) for column in self._replace(log_weight=total)))
+            total = total.scatter(0, shared, score - segment_log_softmax(score, same, paths))
+            via = take(spans.seeds, take(spans.batch.target, take(self.arc, shared)))
+            own = take(spans.seeds, take(self.end, shared)) + take(self.state, shared)
+            score -= (-uniform_from(pair_key(own, via)).log()).log()
+        is_best = score == take(segment_max(score, same, paths, 0.0), same)
+        winner = take(segment_max(shared * is_best, same, paths, 0), same)
+        is_kept = torch.ones_like(key, dtype=torch.bool).scatter_(0, shared, winner == shared)
+        kept = true_indices(is_kept)
+        return _Paths(*(take(column, kept) for column in self._replace(log_weight=total)))

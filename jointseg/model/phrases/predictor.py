@@ -56,7 +56,10 @@ class PhrasePredictor(Predictor):
             fold.scatter_reduce_(0, counts.cell_word[role], view.sole_owner_fold, "amax")
             self.words[role] = view
         self.spelling = counts.spelling.without(fold)
-        self.lexicon = Lexicon(counts.lexicon, counts.chains)
+        # One walk finds words and phrases, since every phrase ends in a word.
+        strings = counts.lexicon.followed_by(counts.yields[1]) if phrase_view else counts.lexicon
+        self.entries = KeyTable(strings.key)  # one string of phones may have several analyses
+        self.lexicon = Lexicon(strings.select(self.entries.example), counts.chains)
 
     def is_new(self, tokens: Tokens, owner: Int[Tensor, "tokens"]) -> Bool[Tensor, "tokens"]:
         key = pair_key(chain_key(tokens.chain), tokens.words.key)
@@ -106,7 +109,6 @@ class PhraseGraph:
         self._ends = {role: index * nodes for index, role in enumerate((*roles, EDGE), len(roles))}
         self._origin = self._ends[EDGE] + nodes
         self._node = indices_of(spans.symbol)
-        self._first_phone, self._yields = self._counts.yields
         self._edge_dish = self._node[:0]  # of each edge that is a cached phrase
         self._known: dict[int, tuple[Matches, Int[Tensor, "edges"]]] = {}
 
@@ -119,15 +121,15 @@ class PhraseGraph:
         counts, batch, spans = self._counts, self._batch, self._spans
         fold = fold_of(batch.owner, self._views.holds_out)
         weight = spans.weighted(self._views.spelling.span_log_prob(spans, fold), self._beta)
-        words = self._views.lexicon.match(spans).by_end()
-        layers = [self._word_ends(role, words, weight) for role in counts.roles]
+        matches = self._views.lexicon.match(spans).by_end()
+        layers = [self._word_ends(role, matches, weight) for role in counts.roles]
 
         log_go_on = take(counts.stopping.log_go_on, batch.chain)
         log_new_phrase, cached = log_go_on, None
         if view := self._views.phrases:
             log_backoff, log_total = self._log_backoff_and_total(view)
             log_new_phrase = log_go_on + log_backoff
-            cached = self._cached_phrases(view, log_go_on - log_total)
+            cached = self._cached_phrases(view, matches, log_go_on - log_total)
         layers.append(self._phrase_ends(cached))
         layers += [self._follow(role, self._begins[role], log_new_phrase) for role in counts.roles]
         graph = Graph(layers, batch.final + self._ends[EDGE])
@@ -138,10 +140,10 @@ class PhraseGraph:
     ) -> Layer:
         view, spans, batch = self._views.words[role], self._spans, self._batch
         log_backoff, log_total = self._log_backoff_and_total(view)
-        cell_word = self._counts.cell_word[role]
-        word_cell = torch.full_like(self._counts.lexicon.length, len(cell_word))
-        cell = take(word_cell.scatter_(0, cell_word, indices_of(cell_word)), words.entry)
-        match = true_indices(cell < len(cell_word))
+        cell_entry = take(self._views.entries.index, self._counts.cell_word[role])
+        entry_cell = torch.full_like(self._views.entries.keys, len(cell_entry))
+        cell = take(entry_cell.scatter_(0, cell_entry, indices_of(cell_entry)), words.entry)
+        match = true_indices(cell < len(cell_entry))
         end = take(words.end, match)
         log_mass = view.mass(take(cell, match), take(batch.owner, end)).log_()
         weight = take(spans.sound(words), match) + self._beta * (log_mass - take(log_total, end))
@@ -160,12 +162,15 @@ class PhraseGraph:
         is_vowel = take(self._counts.spelling.alphabet.is_vowel, self._spans.symbol).float()
         return self._spans.sums(lambda _, nodes: is_vowel[nodes], rows=rows) > 1
 
-    def _cached_phrases(self, view: HeldOut, log_scale: Float[Tensor, "nodes"]) -> Edges:
-        counts, batch, spelled = self._counts, self._batch, self._yields
-        yields = KeyTable(spelled.key)  # one string of phones may have several analyses
-        lexicon = Lexicon(spelled.select(yields.example), counts.chains)
-        matches = lexicon.match(self._spans, batch.closed).by_end()
-        match, self._edge_dish = Occurrences.of(yields).sites(matches.entry)
+    def _cached_phrases(
+        self, view: HeldOut, matches: Matches, log_scale: Float[Tensor, "nodes"]
+    ) -> Edges:
+        batch, entries = self._batch, self._views.entries
+        dish_entry = entries.index[len(self._counts.lexicon) :]
+        dishes = Occurrences(indices_of(dish_entry), dish_entry, len(entries))
+        match, self._edge_dish = dishes.sites(matches.entry)
+        if batch.closed is not None:
+            log_scale = log_scale.masked_fill(batch.closed, -torch.inf)
         self._known[EDGE] = matches, match
         end = take(matches.end, match)
         log_prob = view.mass(self._edge_dish, take(batch.owner, end)).log_() + take(log_scale, end)
@@ -181,7 +186,7 @@ class PhraseGraph:
     ) -> tuple[Int[Tensor, "phones"], ...]:
         """For each phone of some cached phrases: which of them it is in, its arc, and its mark."""
         which, position, arc = phrases.phone_arcs(match)
-        phone = take(take(self._first_phone, dish), which) + position
+        phone = take(take(self._counts.yields[0], dish), which) + position
         return which, arc, take(self._counts.phrases.tokens.phone_mark, phone)
 
     def _follow(self, later: int, first_state: int, log_new_phrase: Tensor | float = 0.0) -> Layer:
