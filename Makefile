@@ -17,8 +17,9 @@ run: setup
 	$(BIN)/python -m jointseg $(ARGS)
 
 # The tests' tensors are small, so processes use the cores better than threads do.
+# Many start a process, which without cached bytecode would compile torch anew.
 test: setup
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 # Without a GPU the first line fails, where pytest would skip every test and succeed.
 test-gpu: setup

@@ -63,8 +63,9 @@ def _run_study(overrides: list[str], search: list[str]) -> None:
     *typed, sweep_folder = overrides
     files = [each for each in typed if each.startswith("experiment=")]
     own = [each for each in typed if each not in files]
+    sweeps_files = any(sign in each for each in files for sign in ",(")
     with _hydra() as app:
-        if expansion.sets_only_values(own) and not {*",("} & {*"".join(files)}:
+        if expansion.sets_only_values(own) and not sweeps_files:
             config = hydra.compose("config", [*files, *search, sweep_folder], True)
             params, base = config.hydra.sweeper.get("params") or {}, job.unresolved(config)
             swept = [*(f"{key}={value}" for key, value in params.items()), *own]

@@ -85,15 +85,21 @@ class Dag:
         [steps] = self._run(log_weight, best=True).sample([halves])
         return take(self._arc_order, steps.edge)
 
+    @cached_property
+    def _layout(self) -> tuple[list[int], Int[Tensor, "arcs"], Int[Tensor, "arcs"]]:
+        """Where each time's states begin, and the states that each arc joins."""
+        source, target = (take(end, self._arc_order) for end in (self.source, self.target))
+        time_offsets = offsets_from(torch.bincount(self.depth)).tolist()
+        return time_offsets, take(self._place, source), take(self._place, target)
+
     def _run(self, log_weight: Float[Tensor, "arcs"], best: bool) -> Forward:
-        place, order, origin = self._place, self._arc_order, self._nodes
-        source, target = (take(place, take(end, order)) for end in (self.source, self.target))
+        place, origin, (time_offsets, source, target) = self._place, self._nodes, self._layout
         from_origin = log_weight.new_full((1, self._nodes), -torch.inf)
         layer = Layer(
             first_state=0,
-            time_offsets=offsets_from(torch.bincount(self.depth)).tolist(),
+            time_offsets=time_offsets,
             source=torch.full_like(place, origin)[None],
             weight=from_origin.index_fill_(1, take(place, self.starts), 0.0),
-            edges=Edges(source, target, take(log_weight, order)),
+            edges=Edges(source, target, take(log_weight, self._arc_order)),
         )
         return Forward(Graph([layer], take(place, self.ends)), best)

@@ -68,8 +68,8 @@ class Strings:
         return Strings(take(self.symbols, expand_ranges(first, length)[1]), length, chain)
 
     def followed_by(self, later: "Strings") -> "Strings":
-        parts = (self.symbols, later.symbols), (self.length, later.length), (self.chain, later.chain)
-        return Strings(*map(torch.cat, parts))
+        ours, theirs = ((each.symbols, each.length, each.chain) for each in (self, later))
+        return Strings(*map(torch.cat, zip(ours, theirs, strict=True)))
 
     def select(self, index: Int[Tensor, "new"]) -> "Strings":
         return self.substrings(*(take(x, index) for x in (self.offsets, self.length, self.chain)))

@@ -87,25 +87,30 @@ def fast(corpus: Corpus, settings: Settings, is_correctable: bool, may_pilot: bo
         return [*searching, corrected] if is_correctable else stages
     if not (may_pilot and settings.sampler.moves and settings.boundaries == "learn"):
         return stages
-    groundwork = _pilot(settings, sweeps, until_cues=True)
     if pilot := pilots.on_a_part(corpus, settings, _pilot(settings, sweeps)):
         share = _LEAST_SHARE if settings.lm.plugin.builds_on else None
         return _going_on(pilot, "model", settings, sweeps, share)
-    if pilot := pilots.on_less_repetition(corpus, settings, groundwork):
+    if pilot := pilots.on_less_repetition(corpus, settings, _groundwork(settings, sweeps)):
         return _going_on(pilot, "model", settings, sweeps)
-    if settings.sampler.sweeps == "auto" and settings.lm.plugin.builds_on:
-        sweeps += _SWEEPS_FROM_RANDOM_CUTS
-    if pilot := pilots.restarted(corpus, settings, _pilot(settings, sweeps, until_cues=True)):
+    if settings.sampler.sweeps == "auto":
+        sweeps = _sweeps_from_random_cuts(settings)
+    if pilot := pilots.restarted(corpus, settings, _groundwork(settings, sweeps)):
         return _going_on(pilot, "best", settings, sweeps)
     return stages
 
 
-def _pilot(model: Settings, sweeps: int, until_cues: bool = False) -> list[Stage]:
-    extra = _SWEEPS_FROM_RANDOM_CUTS if model.lm.plugin.builds_on else 0
-    stages = _from_nothing(model, min(sweeps, _sweeps(model, "auto") + extra))
-    searching = [s for s in stages if s and (s.moves or not s.keeps_samples)]
-    chosen = (stage for stage in searching if not (until_cues and stage.has_cues))
-    return [replace(s, name=f"pilot: {s.name}", keeps_samples=False) for s in chosen]
+def _sweeps_from_random_cuts(model: Settings) -> int:
+    return _sweeps(model, "auto") + _SWEEPS_FROM_RANDOM_CUTS * bool(model.lm.plugin.builds_on)
+
+
+def _pilot(model: Settings, sweeps: int) -> list[Stage]:
+    stages = _from_nothing(model, min(sweeps, _sweeps_from_random_cuts(model)))
+    searching = (s for s in stages if s and (s.moves or not s.keeps_samples))
+    return [replace(s, name=f"pilot: {s.name}", keeps_samples=False) for s in searching]
+
+
+def _groundwork(model: Settings, sweeps: int) -> list[Stage]:
+    return [stage for stage in _pilot(model, sweeps) if not stage.has_cues]
 
 
 def _going_on(
