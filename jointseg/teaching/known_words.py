@@ -9,6 +9,7 @@ from torch import Tensor
 from jointseg.kernels.keys import KeyTable, pair_key
 from jointseg.kernels.ragged import (
     expand_ranges,
+    indices_of,
     segment_count,
     segment_max,
     take,
@@ -17,6 +18,7 @@ from jointseg.kernels.ragged import (
 from jointseg.teaching.gaps import Gaps
 
 _LONGEST_SOUGHT, _LONGEST_TOLD_APART = 14, 8
+_CHANCE = 3  # standard deviations of a count
 
 
 class Tally:
@@ -70,6 +72,33 @@ class KnownWords:
             (segment_max(longest, at, len(gaps), 0), segment_max(best, at, len(gaps), 0.0))
             for at, longest, best in places
         ]
+
+
+def independent_entries(
+    found: Gaps,
+    given: Gaps,
+    is_lesson: Bool[Tensor, "utterances"],
+    is_entry: Bool[Tensor, "utterances"],
+) -> Bool[Tensor, "utterances"]:
+    """Without the entries that are listed only because a known line has them.
+
+    A lexicon is often compiled from the segmented lines, and would teach that every word is listed.
+    It shows in the found words that no other known line has: more are listed there than elsewhere.
+    """
+    known, line = KnownWords(given, is_lesson), found.utterance[found.is_boundary]
+    key = found.spelled.key(*found.word_places)
+    is_new = (known.count_elsewhere(key, line) == 0) & ~take(is_entry, line)
+    is_listed, in_lesson = Wordlist(given, is_entry).has(key), take(is_lesson, line)
+    listed = float((is_listed & is_new & in_lesson).sum())
+    expected = float(is_listed[is_new & ~in_lesson].float().mean() * (is_new & in_lesson).sum())
+    if not listed > expected + _CHANCE * expected**0.5:  # NaN where every line is known
+        return is_entry
+    line = given.utterance[given.is_boundary]
+    is_shared = known.count_elsewhere(given.spelled.key(*given.word_places), line) > 0
+    entry = line[is_shared & take(is_entry, line)]
+    # An even sample stays, as large as chance would have made it.
+    share = expected / listed
+    return is_entry.scatter(0, entry, indices_of(entry) * share % 1 < share)
 
 
 class Wordlist:

@@ -16,7 +16,7 @@ from jointseg.kernels.ragged import indices_of, padded, take, true_indices
 from jointseg.teaching import confidence
 from jointseg.teaching.features import Features, Parts
 from jointseg.teaching.gaps import Gaps
-from jointseg.teaching.known_words import KnownWords, Wordlist
+from jointseg.teaching.known_words import KnownWords, Wordlist, independent_entries
 
 _FOLDS, _FEWEST_TO_CALIBRATE = 5, 50
 _MOST_ROWS = 150_000  # to learn from, and to predict at a time
@@ -46,14 +46,17 @@ def teach(found: Untaught, given: Given) -> tuple[Float[Tensor, "gaps"], Float[T
     """The log odds of each boundary and, given enough lines, weights that calibrate a word's."""
     gaps = found.gaps
     as_given = Gaps(gaps.symbol, gaps.utterance, given.is_boundary)
-    wordlist = None if given.is_entry is None else Wordlist(as_given, given.is_entry)
+    is_entry = given.is_entry
+    if is_entry is not None and given.is_lesson is not None:
+        is_entry = independent_entries(gaps, as_given, given.is_lesson, is_entry)
+    wordlist = Wordlist(as_given, is_entry) if is_entry is not None and is_entry.any() else None
     prior = _prior(found, wordlist)
     if given.is_lesson is None:
         return prior, prior[:0]
     in_lesson = take(given.is_lesson, gaps.utterance)
     if not len(row := true_indices(in_lesson & ~gaps.is_last)[-_MOST_ROWS:]):
         return prior, prior[:0]
-    is_counted = given.is_lesson if given.is_entry is None else given.is_lesson | given.is_entry
+    is_counted = given.is_lesson if is_entry is None else given.is_lesson | is_entry
     state = [2 * found.frequency - 1, 4 * found.frequency * (1 - found.frequency), *found.cues]
     features = Features(gaps, state, found.is_vowel, KnownWords(as_given, is_counted), wordlist)
 
