@@ -1,7 +1,7 @@
 """The ways to get a corpus: by name, from files, or from Python objects."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
@@ -18,7 +18,7 @@ from jointseg.corpus.options import (
 )
 from jointseg.corpus.preparation.steps import PartlySegmentedWarning, prepare
 from jointseg.corpus.readers.named import read_named
-from jointseg.corpus.readers.transcript_files import read_segmentation
+from jointseg.corpus.readers.transcript_files import read_like_corpus, read_segmentation
 from jointseg.corpus.readers.transcripts import parse_phones, parse_text
 from jointseg.corpus.summary import segmented_share
 from jointseg.corpus.tidying import clean, column_name
@@ -89,12 +89,17 @@ def _read(settings: CorpusOptions) -> Corpus:
     return resolve_name(f"jointseg.corpus.readers.{_READERS[name]}")(settings)
 
 
-def load_beside(corpus: Corpus, source: Mapping[str, Any], path: str, is_plain: bool) -> Corpus:
-    """More data, read as `corpus` was from `source`, or in the notation of its segmented.txt."""
-    if is_plain:
-        is_text = corpus.lattices is None and not corpus.notation.between_phones
-        kept = {key: source[key] for key in ("unit", "stress", "ignore") if key in source}
-        return _read(_settings("text" if is_text else "phones", path=path, **kept))
+def load_plain_beside(
+    corpus: Corpus, source: Mapping[str, Any], path: str, tidied: Callable[[str], str]
+) -> Corpus:
+    """More data, in the notation of the corpus's segmented.txt once its text is `tidied`."""
+    is_text = corpus.lattices is None and not corpus.notation.between_phones
+    kept = {key: source[key] for key in ("unit", "stress", "ignore") if key in source}
+    return read_like_corpus(_settings("text" if is_text else "phones", path=path, **kept), tidied)
+
+
+def load_beside(corpus: Corpus, source: Mapping[str, Any], path: str) -> Corpus:
+    """More data, read as `corpus` was from `source`."""
     settings = replace(_settings(**source), path=path, limit=None, speakers=None)
     if settings.name == "elan" and Path(path).resolve() != Path(source["path"]).resolve():
         from jointseg.corpus.readers.elan import read_elan

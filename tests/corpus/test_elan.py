@@ -306,3 +306,12 @@ def test_a_model_applies_to_an_elan_file(tmp_path):
     result = model.segment(read(tmp_path, document(speech("t`at`a", "at`a"))))
     assert result.phones["annotation"].tolist() == ["a1"] * 4 + ["a2"] * 3
     check_structure(written(result, tmp_path))
+
+
+def test_corrected_words_of_one_character_are_still_words(tmp_path):
+    words = [(2, "我", 1), (3, "看", 1, 2), (4, "书", 1, 3)]
+    learned = tier("learned words@speech", "subdivision", words, 'PARENT_REF="speech"')
+    corpus = read(tmp_path, document(speech("我看书")))
+    path = saved(tmp_path / "corrected.eaf", document(speech("我看书"), learned))
+    source = {"name": "elan", "path": str(tmp_path / "in/story.eaf")}
+    assert gold_lines(known_lines(str(path), corpus, source)) == ["我 看 书"]

@@ -7,12 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import torch
+from corpus_views import gold_lines
 
 import jointseg
 from jointseg import Corpus, JointsegError
+from jointseg.corpus.known import known_lines, known_words
 from jointseg.corpus.readers.toy import toy_text
 from jointseg.runs import training
 from jointseg.runs.inference import Inference
+from jointseg.teaching.gaps import Gaps
+from jointseg.teaching.lesson import Given, Untaught, teach
 
 LINES = toy_text(0).splitlines()[:400]
 QUICK = {"progress": False, "sampler": {"sweeps": 8}}
@@ -209,3 +214,86 @@ def test_a_model_of_gold_words_segments_and_never_reads_new_gold():
 def test_a_wordlist_is_refused_where_vowels_are_learned(tmp_path):
     with pytest.raises(JointsegError, match="spells vowels"):
         jointseg.fit("toy", known={"words": written(tmp_path / "w.txt", ["dOg"])})
+
+
+@pytest.mark.parametrize(("source", "is_used"), [(slice(40), False), (slice(0, None, 2), True)])
+def test_a_wordlist_teaches_nothing_if_it_was_made_from_the_known_lines(source, is_used):
+    """It would teach that every word is listed."""
+    entries = sorted({*" ".join(LINES[source]).split()})
+    corpus = Corpus.from_text([*LINES, *entries])
+    line = torch.arange(len(corpus))
+    cuts = torch.tensor(corpus.gold_word_end)
+    utterance = line.repeat_interleave(torch.tensor(np.diff(corpus.offsets)))
+    found = Untaught(
+        Gaps(torch.tensor(corpus.phones).long(), utterance, cuts), cuts.float(), [], cuts
+    )
+    alone, both = (
+        teach(found, Given(cuts, line < 40, is_entry))[0] for is_entry in (None, line >= len(LINES))
+    )
+    assert torch.equal(alone, both) != is_used
+
+
+@pytest.mark.parametrize(
+    ("read", "lines", "message"),
+    [
+        (known_words, ["dog\tgod", "cat\tact"], "line 1: .* several columns"),
+        (known_words, ["word,gloss", "dog,god"], "several columns"),
+        (known_lines, ["the dog\ta god", "a cat\tthe act"], "several columns"),
+        (known_lines, ["utterance,line,phones", "1,the dog,6"], "whole review table"),
+        (known_lines, ["t h e d o g"], "spaces between phones"),
+        (known_lines, ["a ;eword d o g ;eword"], "spaces between phones"),
+    ],
+)
+def test_what_is_not_a_transcription_is_not_learned_as_words(read, lines, message, tmp_path):
+    with pytest.raises(JointsegError, match=message):
+        read(str(written(tmp_path / "k.txt", lines)), Corpus.from_text(["thedog", "acat"]), {})
+
+
+@pytest.mark.parametrize(
+    ("lines", "wanted"),
+    [
+        (["a o e dog"], ["a o e dog"]),
+        (["the\tdog"], ["the dog"]),
+        (["u_1\tthe dog", "u_2\ta dog"], ["u_1 the dog", "u_2 a dog"]),
+        (["'@ dog"], ["@ dog"]),
+    ],
+)
+def test_known_lines_are_read_as_they_were_meant(lines, wanted, tmp_path):
+    corpus = Corpus.from_text(["thedog", "aoedog", "@dog"])
+    assert gold_lines(known_lines(str(written(tmp_path / "k.txt", lines)), corpus, {})) == wanted
+
+
+def test_phones_that_the_corpus_lacks_are_pointed_out():
+    with pytest.warns(UserWarning, match="1 of 2 lines .* such as T. The first is 2"):
+        known_lines(Corpus.from_text(["a dog", "The dog"]), Corpus.from_text(["thedog", "a"]), {})
+
+
+def test_a_table_saved_as_txt_gives_known_lines(tmp_path):
+    rows = ["utterance\tphone\tword_index", "1\ta\t0", "1\tb\t1", "1\ta\t1"]
+    source = {"name": "table", "path": str(written(tmp_path / "t.txt", rows)), "features": []}
+    corpus = jointseg.load_corpus(**source)
+    assert known_lines(source["path"], corpus, source).gold_word_end.tolist() == [1, 0, 1]
+
+
+@pytest.mark.parametrize("labels", [["AH", "IY", "UW"], ["", "", ""]])
+def test_review_lines_with_learned_vowels_find_their_utterances(labels, tmp_path):
+    a, i, u = labels
+    phone = [a, "V", i, "T", i, "V", u, "T", "K", a]
+    f1 = [500 + n if each in labels else None for n, each in enumerate(phone)]
+    table = {"utterance": [1] * 4 + [2] * 4 + [3] * 2, "phone": phone, "f1": f1, "f2": f1}
+    corpus = Corpus.from_table(pd.DataFrame(table))
+    path = written(tmp_path / "k.txt", ["V1 ;eword V V12 T ;eword"])
+    lines = known_lines(str(path), corpus, {"name": "table"})
+    copies = len(lines)
+    assert copies == (2 if a else 1)
+    assert [lines.symbols[each] for each in lines.phones] == phone[: 4 * copies]
+    assert lines.gold_word_end.tolist() == [1, 0, 0, 1] * copies
+
+
+@pytest.mark.filterwarnings("ignore:Too few vowels")
+def test_a_run_on_formants_takes_back_its_own_lines(tmp_path):
+    first = jointseg.fit({"name": "toy", "limit": 60}, "joint", **QUICK)
+    path = written(tmp_path / "k.txt", first.review.line[:5])
+    assert (
+        jointseg.fit(start=first, known={"lines": path}, **QUICK).metrics["known_utterances"] >= 5
+    )

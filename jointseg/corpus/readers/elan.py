@@ -149,7 +149,9 @@ def _phones(
     utterances: list[_Utterance], source: str, options: CorpusOptions, place: Callable[[int], str]
 ) -> Corpus:
     text = "\n".join(" ".join(each.parts) for each in utterances) + "\n"
-    if not sign_of_spaced_phones(text.lstrip()):
+    # However short our own words are, they are no tier of phones.
+    are_words = all(u.tier.startswith(LEARNED) and " " not in "".join(u.parts) for u in utterances)
+    if are_words or not sign_of_spaced_phones(text.lstrip()):
         corpus = unspaced_phones(text, source, options, place)
     else:
         if any(len(u.parts) > 1 and " " in "".join(u.parts) for u in utterances):  # they are words

@@ -4,6 +4,7 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from itertools import chain
 
 import numpy as np
@@ -16,6 +17,7 @@ from jointseg.corpus.readers.transcripts import MARKS, SYLLABLE_MARK, parse_phon
 from jointseg.errors import JointsegError
 
 _SAMPLE = 200_000  # characters that suffice to tell the two formats apart
+_SPACED_MARKS = (";eword", SYLLABLE_MARK, "</unk>")
 # How the other formats begin. Any text at all would pass for a transcript.
 _OTHER_FORMATS = {
     "textgrid": r'File type = "ooTextFile|"Praat chronological',
@@ -37,7 +39,29 @@ def read_text_format(options: CorpusOptions) -> Corpus:
 
 
 def read_phones_format(options: CorpusOptions) -> Corpus:
-    text = _read_transcript(options)
+    return _checked_phones(_read_transcript(options), options)
+
+
+def read_like_corpus(options: CorpusOptions, tidied: Callable[[str], str]) -> Corpus:
+    """More lines for a corpus whose format is settled. By chance, a few can have short words."""
+    text = tidied(_read_transcript(options))
+    if options.name == "phones":
+        return _checked_phones(text, options)
+    sign = sign_of_spaced_phones(text)
+    if sign and (any(mark in text for mark in _SPACED_MARKS) or _has_hardly_any_words(text)):
+        raise JointsegError(
+            f"{options.path} seems to have spaces between phones ({sign}), and the corpus has "
+            "none. Put spaces only between words, as segmented.txt does."
+        )
+    return parse_text(text, str(options.path), options)
+
+
+def _has_hardly_any_words(text: str) -> bool:
+    items = text[:_SAMPLE].split()
+    return len(items) > 4 and sum(map(_looks_like_one_phone, items)) > 0.9 * len(items)
+
+
+def _checked_phones(text: str, options: CorpusOptions) -> Corpus:
     corpus = parse_phones(text, str(options.path), options)
     if options.unit == "phone":
         _check_phones_are_spaced(corpus, str(options.path))
@@ -66,7 +90,7 @@ def _read_transcript(options: CorpusOptions) -> str:
 def sign_of_spaced_phones(text: str) -> str | None:
     """Why this text is plainly in `phones` form, if it is."""
     sample = text[:_SAMPLE]
-    for mark in (";eword", SYLLABLE_MARK, "</unk>"):
+    for mark in _SPACED_MARKS:
         if (position := sample.find(mark)) >= 0:
             line = sample.count("\n", 0, position) + 1
             return f"line {line} has {mark}"
