@@ -80,8 +80,10 @@ def recombined(corpus: Corpus, utterances: int) -> Corpus:
     # Those that are cut at the same word swap their endings, which keeps the mean length.
     partner = np.empty_like(joint)
     partner[word[joint].argsort(kind="stable")] = np.lexsort((rng.random(utterances), word[joint]))
-    starts = np.column_stack([corpus.offsets[opening], start[joint[partner] + 1]])
-    stops = np.column_stack([start[joint + 1], corpus.offsets[opening[partner] + 1]])
+    head_end = start.take(joint + 1)
+    line_start, line_end = corpus.offsets.take(opening), corpus.offsets.take(opening + 1)
+    starts = np.column_stack([line_start, head_end.take(partner)])
+    stops = np.column_stack([head_end, line_end.take(partner)])
     return spliced(corpus, starts, stops)
 
 

@@ -19,7 +19,9 @@ def summary(corpus: Corpus) -> str:
     if corpus.measurements is not None:
         parts[-1] += f" ({len(corpus.measurements.phone):,} to learn from measurements)"
 
-    speakers = corpus.columns["speaker"][corpus.offsets[:-1]] if "speaker" in corpus.columns else ()
+    speakers = (
+        corpus.columns["speaker"].take(corpus.offsets[:-1]) if "speaker" in corpus.columns else ()
+    )
     parts.append(_counted(len(set(speakers)), "speaker") if len(speakers) else "no speakers named")
 
     labels = sorted(corpus.reading.left_out.items(), key=lambda item: -item[1])

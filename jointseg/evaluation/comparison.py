@@ -139,5 +139,6 @@ def _name_difference(gold: Corpus, other: Corpus) -> None:
 
 
 def _utterance(corpus: Corpus, index: int) -> list[str]:
-    phones = corpus.phones[corpus.offsets[index] : corpus.offsets[index + 1]]
+    start, stop = corpus.offsets[index : index + 2]
+    phones = corpus.phones[start:stop]
     return [corpus.symbols[phone] for phone in phones]

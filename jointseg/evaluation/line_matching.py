@@ -32,7 +32,9 @@ def rearranged(corpus: Corpus, lines: Int[np.ndarray, "lines"]) -> Corpus:
     assert corpus.gold_word_end is not None
     lengths = np.diff(corpus.offsets)[lines]
     offsets = offsets_of(lengths)
-    phones = np.repeat(corpus.offsets[lines] - offsets[:-1], lengths) + np.arange(offsets[-1])
+    starts = offsets[:-1]
+    shift = corpus.offsets.take(lines) - starts
+    phones = shift.repeat(lengths) + np.arange(lengths.sum())
     return Corpus(
         symbols=corpus.symbols,
         phones=corpus.phones[phones],

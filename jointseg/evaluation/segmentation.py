@@ -33,7 +33,8 @@ def place_words(
     another between utterances.
     """
     steps = paired.astype(np.int64)
-    steps[offsets[1:-1]] += 1
+    later_starts = offsets[1:-1]
+    steps[later_starts] += 1
     after = np.cumsum(steps)
     return after[words.start] - paired[words.start], after[words.end - 1]
 

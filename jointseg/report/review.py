@@ -35,7 +35,8 @@ def worth_correcting(
     holder = np.full(len(lengths), -1)
     holder[lines] = np.arange(len(lines))
     holder = np.repeat(holder, lengths)
-    holder, met = np.divmod(np.unique((holder[:, None] * size + topic)[holder >= 0]), size)
+    pairs = holder.reshape(-1, 1) * size + topic
+    holder, met = np.divmod(np.unique(pairs.compress(holder >= 0, axis=0)), size)
     first, cost = np.searchsorted(holder, range(len(lines) + 1)), cost[lines]
     chosen: dict[int, float] = {}
     is_taken = np.zeros(len(lines), dtype=bool)
@@ -43,7 +44,9 @@ def worth_correcting(
         gain = np.where(is_taken, -1, np.add.reduceat(worth.take(met), first[:-1]) / cost)
         best = gain.argmax()
         chosen[lines[best]], is_taken[best] = gain[best], True
-        worth[met[first[best] : first[best + 1]]] *= _LEFT_TO_LEARN
+        start, stop = first.take([best, best + 1]).tolist()
+        covered = met[start:stop]
+        worth[covered] *= _LEFT_TO_LEARN
     return np.array([*chosen], dtype=np.int64), np.array([*chosen.values()])
 
 

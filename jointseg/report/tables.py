@@ -30,7 +30,7 @@ class Tables:
         self._corpus, self._analysis = corpus, analysis
         self._ids = np.array(corpus.ids, dtype=object)
         self._utterance = np.repeat(np.arange(len(corpus)), np.diff(analysis.offsets))
-        self._position = np.arange(len(analysis.phones)) - analysis.offsets[self._utterance]
+        self._position = np.arange(len(analysis.phones)) - analysis.offsets.take(self._utterance)
         self._last = np.flatnonzero(analysis.word_end)  # each word's last phone
         self._first = np.concatenate([[0], self._last[:-1] + 1])
         self._words = _spell(analysis)

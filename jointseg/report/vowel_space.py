@@ -105,7 +105,8 @@ def draw_vowel_space(
     ]
     if has_gold:
         entries.append(Line2D([], [], ls="", marker="+", color="black", label="gold (median)"))
-    outside = ((points < frame[:, 0]) | (points > frame[:, 1])).any(axis=1).sum()
+    lowest, highest = frame.T
+    outside = ((points < lowest) | (points > highest)).any(axis=1).sum()
     axes.legend(
         handles=entries,
         title=f"{len(points):,} vowels" + f", {outside:,} off the plot" * bool(outside),
@@ -159,7 +160,8 @@ def _mark_gold(
     tokens = np.bincount(label)
     labels = [each for each in np.argsort(-tokens, kind="stable") if tokens[each] and symbols[each]]
     for each in labels[:_MAX_NAMES]:
-        middle = np.append(np.median(points[label == each], axis=0), 0)[:2]
+        members = points.compress(label == each, axis=0)
+        middle = np.array([*np.median(members, axis=0), 0][:2])
         axes.plot(*middle, "+", color="black", markersize=6, zorder=5)
         _write(axes, middle, symbols[each], offset=(0, 8), style="italic")
     return bool(labels)

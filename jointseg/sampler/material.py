@@ -61,7 +61,8 @@ class Material:
         if (place := self.place) is None:
             return analysis
         phone = members(analysis.offsets, place)
-        word = (np.cumsum(analysis.word_end) - 1)[phone[analysis.word_end[phone]]]
+        last_phone = phone.compress(analysis.word_end.take(phone))
+        word = np.cumsum(analysis.word_end).take(last_phone) - 1
 
         def pick(
             values: Shaped[np.ndarray, "items"] | None, index: np.ndarray

@@ -42,7 +42,7 @@ class Member:
         self.survey, self.stages = prepare(self.material, settings, self.device)
         own = self.material.corpus
         self.size = own.extent * settings.sampler.chains * max(s.restarts for s in self.stages)
-        columns = [tuple(column[own.offsets[:-1]].tolist()) for column in own.columns.values()]
+        columns = [tuple(column.take(own.offsets[:-1]).tolist()) for column in own.columns.values()]
         self.identity = (
             settings.seed,
             own.symbols,

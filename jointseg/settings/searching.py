@@ -45,10 +45,10 @@ def with_penalties(settings: Settings) -> Settings:
 
 
 def _why_no_identity(settings: Settings) -> str | None:
-    if settings.emission.plugin.reads != "measurements":
-        return f"it ties vowel categories, and emission={settings.emission.name} learns none"
     if settings.boundaries != "gold":
         return "it names the corpus's own words, which only boundaries=gold keeps"
+    if settings.emission.plugin.reads != "measurements":
+        return f"it ties vowel categories, and emission={settings.emission.name} learns none"
     if tests_its_draws(name := settings.sampler.name):
         return f"sampler={name} draws each token's vowels alone, where sampler=fast draws a word's"
     return None

@@ -122,7 +122,8 @@ class _Vowels:
         """Each speaker's loudest, for the vowels over which nobody else is heard there."""
         power = {}
         for name, spans in voices.items():
-            spans = spans[_is_within(recording, spans) & (np.diff(spans)[:, 0] > 0.005)]
+            seconds = np.diff(spans).ravel()
+            spans = spans.compress(_is_within(recording, spans) & (seconds > 0.005), axis=0)
             alone = spans[~_is_overlapped(spans, [s for n, s in voices.items() if n != name])]
             if len(spans):
                 power[name] = recording.power(_sample(alone if len(alone) else spans))

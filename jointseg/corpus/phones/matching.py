@@ -53,10 +53,11 @@ def _with_signs_joined(corpus: Corpus, known: frozenset[str]) -> Corpus:
     if (gold := corpus.gold_word_end) is not None:
         joins[1:] &= ~gold
     stream = stream.joined(joins)
+    opens, closes = ~joins[:-1], ~joins[1:]
     return replace(
         corpus,
         phones=stream.codes[:-1],
-        offsets=offsets_of(~joins)[corpus.offsets],
-        gold_word_end=None if gold is None else gold[~joins[1:]],
-        columns={name: column[~joins[:-1]] for name, column in corpus.columns.items()},
+        offsets=offsets_of(~joins).take(corpus.offsets),
+        gold_word_end=None if gold is None else gold[closes],
+        columns={name: column[opens] for name, column in corpus.columns.items()},
     ).renamed(stream.tokens)

@@ -58,7 +58,7 @@ def prepare(corpus: Corpus, options: CorpusOptions) -> Corpus:
 def _spoken_by(corpus: Corpus, speakers: Names) -> Corpus:
     if "speaker" not in corpus.columns:
         raise JointsegError("corpus.speakers is set, but this corpus names no speakers.")
-    speaker = corpus.columns["speaker"][corpus.offsets[:-1]]
+    speaker = corpus.columns["speaker"].take(corpus.offsets[:-1])
     present = set(speaker)
     names = [speakers] if isinstance(speakers, str) and speakers in present else listed(speakers)
     wanted = set(map(clean, names))

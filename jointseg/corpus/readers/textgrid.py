@@ -80,7 +80,8 @@ def _turns(speakers: list[Speaker], pause: float) -> list[tuple[Speaker, slice]]
     """Every speaker's stretches between pauses, by starting time."""
     turns = []
     for speaker in speakers:
-        gaps = speaker.phones.start[1:] - speaker.phones.end[:-1]
+        resumed, stopped = speaker.phones.start[1:], speaker.phones.end[:-1]
+        gaps = resumed - stopped
         cuts = [0, *(np.flatnonzero(gaps > pause - _TOLERANCE) + 1), len(gaps) + 1]
         turns += [(speaker, slice(*span)) for span in pairwise(cuts)]
     return sorted(turns, key=lambda turn: turn[0].phones.start[turn[1].start])
@@ -93,7 +94,7 @@ def _gold(utterance: _Utterance) -> Bool[np.ndarray, "phones"] | None:
         return None
     word = words.at(phones.middle[utterance.span])
     is_bare = np.array([index < 0 or not words.labels[index] for index in word.tolist()])
-    is_end = np.append(word[1:] != word[:-1], True)
+    is_end = np.append(np.diff(word) != 0, True)
     # A lone phone outside the words, such as a glottal stop, hides no boundary.
     return None if (is_bare & ~is_end).any() else is_end
 

@@ -36,7 +36,7 @@ class Tier:
     def at(self, times: Float[np.ndarray, "times"]) -> Int[np.ndarray, "times"]:
         """The interval around each time, or -1."""
         interval = np.searchsorted(self.start, times, side="right") - 1
-        return np.where(times < self.end[interval], interval, -1)
+        return np.where(times < self.end.take(interval), interval, -1)
 
 
 @dataclass(frozen=True, eq=False)

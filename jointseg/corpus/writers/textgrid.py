@@ -53,7 +53,8 @@ def _recordings(
     first, last = corpus.offsets[:-1], corpus.offsets[1:] - 1
     unnamed = np.full(len(corpus.phones), "", dtype=object)
     files, speakers = (corpus.columns.get(name, unnamed)[first] for name in ("file", "speaker"))
-    is_timed = np.logical_or.reduceat(times[:, 1] > times[:, 0], first)
+    onset, offset = times.T
+    is_timed = np.logical_or.reduceat(offset > onset, first)
     recordings: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     clock: dict[tuple[str, str], tuple[float, int]] = {}
     for utterance in np.flatnonzero(is_timed).tolist():

@@ -5,6 +5,7 @@ from jaxtyping import Float, Int
 
 from jointseg.corpus.analysis import Table
 from jointseg.corpus.data import Corpus, intern
+from jointseg.corpus.tidying import column_name
 from jointseg.errors import JointsegError
 from jointseg.evaluation.vowels import has_measurement
 
@@ -57,6 +58,7 @@ def _names(
     corpus: Corpus, column: str, token: Int[np.ndarray, "vowels"]
 ) -> tuple[tuple[str, ...], Int[np.ndarray, "vowels"]]:
     """Each vowel's word's name, which any one of the word's rows may give."""
+    column = column if column in corpus.columns else column_name(column)
     if column not in corpus.columns:
         raise JointsegError(
             f"known.identity is '{column}', and the corpus has no such column to name its words. "

@@ -111,7 +111,8 @@ class Lexicon:
         end = indices_of(batch.piece) if closed is None else true_indices(~closed)
         number, root = torch.full_like(end, -1), (take(batch.chain, end) + trie.first_root).int()
         paths = _Paths(end, end, root, batch.log_weight.new_zeros(len(end)), number, number)
-        rounds, followed = [], 0
+        rounds: list[_Paths] = []
+        followed = 0
         for _ in range(max(self._longest, 1)):
             first_arc, degree = take(batch.first_arc, paths.start), take(batch.degree, paths.start)
             shorter, arc = expand_ranges(first_arc, degree)

@@ -54,7 +54,7 @@ def _batches(lattices: Iterable[RawLattice]) -> Iterator[list[RawLattice]]:
 def _is_confusion_network(nodes: Nodes, arcs: Arcs) -> Bool[np.ndarray, "lattices"]:
     """Whether each lattice is a row of slots, with only one cost for each choice."""
     is_other = (arcs["target"] != arcs["source"] + 1) | (arcs["graph"] != 0)
-    return np.bincount(nodes.lattice[arcs["source"]], is_other, len(nodes.starts)) == 0
+    return np.bincount(nodes.lattice_of(arcs), is_other, len(nodes.starts)) == 0
 
 
 def _prune(nodes: Nodes, raw_arcs: Arcs, beam: float) -> _Part:
@@ -80,7 +80,9 @@ def _prune(nodes: Nodes, raw_arcs: Arcs, beam: float) -> _Part:
     used = np.zeros(len(nodes), dtype=bool)
     used[arcs["source"]] = used[arcs["target"]] = True
     number = np.cumsum(used) - 1
-    arcs["source"], arcs["target"] = number[arcs["source"]], number[arcs["target"]]
+    for end in ("source", "target"):
+        renumbered = number.take(arcs[end])
+        arcs[end] = renumbered
     node_counts = np.bincount(nodes.lattice[used], minlength=len(spoken))
     return _Part(node_counts, arcs, on_best_path[kept])
 

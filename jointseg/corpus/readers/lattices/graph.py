@@ -59,7 +59,8 @@ def cheapest_costs(
     total = np.full(len(depth), np.inf)
     total[origins] = 0
     for arcs in group_by(depth[source]):
-        np.minimum.at(total, target[arcs], total[source[arcs]] + cost[arcs])
+        arriving = total.take(source.take(arcs)) + cost.take(arcs)
+        np.minimum.at(total, target.take(arcs), arriving)
     return total
 
 

@@ -26,6 +26,9 @@ class Nodes:
     def __len__(self) -> int:
         return len(self.depth)
 
+    def lattice_of(self, arcs: Arcs) -> Int[np.ndarray, "arcs"]:
+        return self.lattice.take(arcs["source"])
+
     def cost(self, arcs: Arcs) -> Float[np.ndarray, "arcs"]:
         """Each arc's cost under its own lattice's scales."""
         node = arcs["source"]
@@ -69,13 +72,14 @@ def number_nodes(batch: list[RawLattice]) -> tuple[Nodes, Arcs]:
         order.argsort()[node], sections
     )
 
-    broken = np.flatnonzero(~(np.minimum(arcs["acoustic"], arcs["graph"]) > -_LARGEST_COST))
+    acoustic, graph = arcs["acoustic"], arcs["graph"]
+    broken = np.flatnonzero(~(np.minimum(acoustic, graph) > -_LARGEST_COST))
     if len(broken):
         raise origins[arc_owner[broken[0]]].error(
             f"has a cost that is NaN or below {-_LARGEST_COST:g}. Decode that utterance again, or "
             "remove it."
         )
-    possible = np.maximum(arcs["acoustic"], arcs["graph"]) < _LARGEST_COST
+    possible = np.maximum(acoustic, graph) < _LARGEST_COST
     scales = np.array([each.scales for each in batch]).T[:, lattice]
     nodes = Nodes(origins, lattice, depth[order], start_nodes, end_nodes, *scales)
     return nodes, arcs.compress(possible)

@@ -64,7 +64,8 @@ def _read_raw(options: CorpusOptions) -> tuple[tuple[str, ...], list[RawLattice]
     # As an index, SILENT is the last.
     phone_of_label = np.array([*(phone[inventory.phone[name]] for name in label_names), SILENT])
     for lattice in raw:
-        lattice.arcs["phone"] = phone_of_label[lattice.arcs["phone"]]
+        phones = phone_of_label.take(lattice.arcs["phone"])
+        lattice.arcs["phone"] = phones
     return tuple(names), raw, inventory.reading(lambda name: labels.place(label_names.index(name)))
 
 

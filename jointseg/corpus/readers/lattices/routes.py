@@ -22,15 +22,16 @@ def silent_routes(arcs: Arcs, nodes: Nodes) -> Arcs:
     if np.isin(silent["target"], nodes.ends).all():  # only final weights: each is its own route
         return silent
     # A route makes an arc of each phone that enters its first node.
-    entering = np.bincount(arcs["target"][arcs["phone"] != SILENT], minlength=len(nodes))
+    spoken = arcs.compress(arcs["phone"] != SILENT)
+    entering = np.bincount(spoken["target"], minlength=len(nodes))
     size = np.maximum(entering, 1)
-    budget = _GROWTH * np.bincount(nodes.lattice[arcs["source"]], minlength=len(nodes.starts))
+    budget = _GROWTH * np.bincount(nodes.lattice_of(arcs), minlength=len(nodes.starts))
     onward = _cost_by_phone(arcs, nodes, nodes.ends, nodes.cost_to_end(arcs, nodes.cost(arcs)))
 
     limit = np.full(len(budget), _FIRST_LIMIT)
     while True:
         routes, rank = _best_routes(silent, nodes, onward, limit[nodes.lattice])
-        lattice = nodes.lattice[routes["source"]]
+        lattice = nodes.lattice_of(routes)
         affordable = _affordable_ranks(lattice, rank, size[routes["source"]], budget)
         may_have_more = np.isinf(affordable[lattice]) & (rank + 1 == limit[lattice])
         if not may_have_more.any():
@@ -79,7 +80,7 @@ def _best_routes(
     first, count, filled = np.zeros_like(limit), np.isfinite(onward).astype(int), len(used)
     first[used] = np.arange(filled)
 
-    height = node_depths(first[silent["target"]], first[silent["source"]], filled)
+    height = node_depths(first.take(silent["target"]), first.take(silent["source"]), filled)
     steps = np.concatenate([table.compress(height > 0), silent])
     source = steps["source"]
     origin = first[source]
@@ -87,7 +88,7 @@ def _best_routes(
         step = steps.take(group)
         which, rest = expand_ranges(first[step["target"]], count[step["target"]])
         routes = cheapest_of_parallel(joined(step.take(which), table.take(rest)), nodes)
-        total = nodes.cost(routes) + onward[routes["target"]]
+        total = nodes.cost(routes) + onward.take(routes["target"])
         routes = routes.take(np.lexsort((total, routes["source"])))
         routes = routes.compress(_ranks(routes["source"]) < limit[routes["source"]])
 
