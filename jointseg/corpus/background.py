@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Float, Int
 
 from jointseg.corpus.data import Corpus
 
@@ -16,6 +16,7 @@ class Earlier:
     symbols: tuple[str, ...]  # the transcribed ones; vowel categories have the numbers after them
     symbol: Int[np.ndarray, "nodes"]
     mark: Int[np.ndarray, "nodes"]
+    cues: Float[np.ndarray, "nodes"] | None = None  # those that its groundwork left
 
 
 @dataclass(frozen=True, eq=False)

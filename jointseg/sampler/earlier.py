@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from jaxtyping import Int
+from jaxtyping import Int, Shaped
 from torch import Tensor
 
 from jointseg.corpus.background import Background, Earlier
@@ -12,6 +12,7 @@ from jointseg.corpus.data import Corpus
 from jointseg.errors import JointsegError
 from jointseg.kernels.ragged import expand_ranges, take, true_indices
 from jointseg.model.emission import Emission
+from jointseg.model.lattice import Nodes
 from jointseg.model.segmentation import FULL_BOUNDARY, Segmentation
 from jointseg.sampler.restored import Restored
 from jointseg.settings import Settings
@@ -30,7 +31,8 @@ def earlier_of(
     symbol, mark = (state.get(f"lesson/{name}", state[name])[own] for name in ("symbol", "mark"))
     mark = mark if keeps_phrases else (mark > 0).to(mark.dtype) * FULL_BOUNDARY
     trained = replace(run.emission.corpus, gold_word_end=None, has_gold=None, items=None, test=None)
-    return Earlier(trained, run.emission.alphabet.transcribed, symbol.numpy(), mark.numpy())
+    cues = state["cues"][own].numpy() if keeps_phrases and "cues" in state else None
+    return Earlier(trained, run.emission.alphabet.transcribed, symbol.numpy(), mark.numpy(), cues)
 
 
 def as_sample(earlier: Earlier, emission: Emission) -> Segmentation:
@@ -50,18 +52,20 @@ def as_sample(earlier: Earlier, emission: Emission) -> Segmentation:
     return Segmentation(nodes, *(part.repeat(nodes.chains) for part in parts))
 
 
-def overwritten(
-    present: Segmentation, earlier: Segmentation, number: Int[np.ndarray, "chain_utterances"]
-) -> Segmentation:
-    """Each utterance with a `number` among the earlier ones gets its words from there."""
-    source, offsets = present.symbol.new_tensor(number), present.nodes.offsets
-    own = true_indices(source >= 0)
-    size = take(offsets.diff(), own)
-    here = present.nodes.copies(expand_ranges(take(offsets, own), size)[1])
-    there = expand_ranges(take(earlier.nodes.offsets, take(source, own)), size)[1]
-    there = earlier.nodes.copies(there)
-    return Segmentation(
-        present.nodes,
-        present.symbol.scatter(0, here, take(earlier.symbol, there)),
-        present.mark.scatter(0, here, take(earlier.mark, there)),
-    )
+class Overlap:
+    """The nodes of the utterances that have a `number` among the earlier ones."""
+
+    def __init__(
+        self, present: Nodes, earlier: Nodes, number: Int[np.ndarray, "chain_utterances"]
+    ) -> None:
+        source = present.offsets.new_tensor(number)
+        own = true_indices(source >= 0)
+        size = take(present.offsets.diff(), own)
+        self._here = present.copies(expand_ranges(take(present.offsets, own), size)[1])
+        there = expand_ranges(take(earlier.offsets, take(source, own)), size)[1]
+        self._there = earlier.copies(there)
+
+    def overwritten(
+        self, present: Shaped[Tensor, "nodes"], earlier: Shaped[Tensor, "earlier_nodes"]
+    ) -> Shaped[Tensor, "nodes"]:
+        return present.scatter(0, self._here, take(earlier, self._there))

@@ -23,7 +23,7 @@ from jointseg.sampler.chains import Chains
 from jointseg.sampler.cues import lasting_cues, present_cues
 from jointseg.sampler.decoding import Decoder
 from jointseg.sampler.devices import choose_device, keep_freed_memory, workspace_for
-from jointseg.sampler.earlier import as_sample, overwritten
+from jointseg.sampler.earlier import Overlap, as_sample
 from jointseg.sampler.known import KnownBoundaries
 from jointseg.sampler.lessons import Lesson, Path
 from jointseg.sampler.material import Material
@@ -187,7 +187,15 @@ class Sampler:
         if (number < 0).any():
             pilot._settle(words)
             present = self._segmented_by(pilot)
-        return overwritten(present, words, number)
+        overlap = Overlap(present.nodes, words.nodes, number)
+        symbol = overlap.overwritten(present.symbol, words.symbol)
+        present = Segmentation(present.nodes, symbol, overlap.overwritten(present.mark, words.mark))
+        # Cues from its last words would only confirm them.
+        if stage.has_cues and earlier.cues is not None:
+            cues = lasting_cues(present)
+            kept = cues.new_tensor(earlier.cues).repeat(words.nodes.chains)
+            self._lasting_cues = overlap.overwritten(cues, kept)
+        return present
 
     def _taught(self) -> Lesson:
         assert self._known is not None
