@@ -21,10 +21,10 @@ from jointseg.settings import Settings
 # In phones.
 _LARGE_CORPUS, _PILOT_PHONES, _FEWEST_PHONES = 500_000, 150_000, 5_000
 _LONGEST_IN_A_PART = 2_000
-_FEWEST_RESTARTS, _MOST_RESTARTS = 3, 16  # the better of two is no better than one
-_FEW_RUNS, _FEW_RUNS_RECUR = 256, 3
-# For all restarts together: while a sweep's time is overhead, and more for a model of phrases.
-_RESTART_PHONES, _RESTART_PHONES_WITH_PHRASES = 16_000, 40_000
+_MOST_RESTARTS, _FEW_RUNS, _FEW_RUNS_RECUR = 16, 256, 3
+# The phones of all restarts together, while a sweep's time is overhead, and the fewest restarts
+# that pay. Searches differ more under a model of phrases.
+_RESTARTS, _RESTARTS_WITH_PHRASES = (16_000, 3), (40_000, 2)
 # Natural speech has a novelty of 0.85 or more, and at 0.75 a third of it is enough.
 _NOVELTY_POWER, _LARGEST_PART = 4, 0.6
 _SWEEPS_COMPARED = 3
@@ -63,11 +63,8 @@ def restarted(corpus: Corpus, model: Settings, stages: list[Stage]) -> list[Stag
     """
     if not stages or model.emission.plugin.reads != "phones":
         return []
-    phones = (
-        _RESTART_PHONES if model.lm.plugin.starts_at_surprises else _RESTART_PHONES_WITH_PHRASES
-    )
-    restarts = min(_MOST_RESTARTS, phones // (corpus.extent * model.sampler.chains))
-    if restarts < _FEWEST_RESTARTS:
+    phones, fewest = _RESTARTS if model.lm.plugin.starts_at_surprises else _RESTARTS_WITH_PHRASES
+    if (restarts := min(_MOST_RESTARTS, phones // (corpus.extent * model.sampler.chains))) < fewest:
         return []
     if stages[0].model.lm.plugin.starts_at_surprises and has_few_words(corpus):
         return []

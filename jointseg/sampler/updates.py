@@ -38,7 +38,8 @@ def sweep(
     lattice, rates = cutting.confined(lattice, present.nodes, pieces), []
     if batches == "auto":
         batches = _EXACT_BATCHES if update == "corrected" else batches_for(phones)
-    for batch in cutting.deal(pieces, batches, random):
+    dealt = cutting.deal(pieces, batches, random)
+    for later, batch in zip(reversed(range(len(dealt))), dealt, strict=True):
         if update == "corrected":
             rates += update_exactly(chains, lattice, batch)
         elif len(batch := awake(batch, random).within(chains.segmentation.tokens)):
@@ -47,7 +48,10 @@ def sweep(
                 rates.append(rate)
             else:
                 drawn = draw_uncorrected(chains, lattice, batch)
-            chains.redraw(drawn, hyperparameters=True)
+            if later:  # seating anew takes twice as long as counting, and once a sweep will do
+                chains.move_to(drawn)
+            else:
+                chains.redraw(drawn, hyperparameters=True)
     if update == "corrected":
         chains.move_to(chains.segmentation, Redraw(random, tables=False))
     return rates

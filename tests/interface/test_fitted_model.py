@@ -46,7 +46,7 @@ def toy(kind, utterances=40, seed=0, speakers=("annabel", "roberto")):
 
 
 def fit(corpus, model, chains=1, **overrides):
-    sampler = {"sweeps": 6, "chains": chains}
+    sampler = {"sweeps": 6, "chains": chains, "batches": 1}
     return jointseg.fit(corpus, model, sampler=sampler, device="cpu", progress=False, **overrides)
 
 

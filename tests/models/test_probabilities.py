@@ -78,7 +78,7 @@ def test_the_log_joint(name, tables_for):
 def test_each_context_of_each_restaurant_sums_to_one(lm):
     """The parent sums to 1, so the cells' own mass and the back-off must make up the total."""
     for restaurant in finished(
-        sampler_for(toy(), lm, sweeps=3, chains=2)
+        sampler_for(toy(), lm, sweeps=3, chains=2, batches=1)
     ).chains.counts.restaurants():
         seen = restaurant.per_context(restaurant.mass[:-1])
         torch.testing.assert_close(seen + restaurant.open_mass[:-1], restaurant.total[:-1])

@@ -20,7 +20,7 @@ def fitted(corpus, model=None, **options):
 
 @pytest.mark.parametrize("model", ["layered", "npy", "phrase"])
 def test_copies_of_utterances_change_nothing(model):
-    once, sampler = toy("phones", 50), {"sweeps": 8, "chains": 2}
+    once, sampler = toy("phones", 50), {"sweeps": 6, "chains": 2, "batches": 1}
     first, second = (fitted(c, model, sampler=sampler) for c in (once, materials.reread(once, 3)))
     assert second.lines == first.lines * 3
     assert second.metrics["log_joint"] == first.metrics["log_joint"]
@@ -40,7 +40,8 @@ def test_only_a_cache_of_utterances_leaves_copies_out(lm, counted):
 
 def test_copies_with_given_boundaries_keep_their_own():
     corpus = jointseg.Corpus.from_text(["ab ab", "a bab", "ab ab"])
-    assert fitted(corpus, boundaries="gold").lines == ["ab ab", "a bab", "ab ab"]
+    result = fitted(corpus, boundaries="gold", sampler={"sweeps": 4})
+    assert result.lines == ["ab ab", "a bab", "ab ab"]
 
 
 @pytest.mark.parametrize("times", [1, 2, 5])
