@@ -27,7 +27,8 @@ def talk(speakers, utterances, seed=0, mistracked=0.0):
                 noise = random.normal(0, 0.6 if random.random() < mistracked else 0.04, 2)
                 formants = np.exp(noise) * VOWELS[vowel] * (1, F2_AFTER[consonant])
                 place = utterance, speaker, index, word
-                rows += [(*place, consonant), (*place, vowel, *formants * VOICES[speaker])]
+                heard = formants * VOICES[speaker]
+                rows += [(*place, consonant, np.nan, np.nan), (*place, vowel, *heard)]
     columns = ["utterance", "speaker", "word_index", "word", "phone", "f1", "f2"]
     return pd.DataFrame(rows, columns=columns)
 

@@ -40,6 +40,8 @@ _LOG_NEVER_APPLIED = -15.0
 class CategoryEmission(Emission, ABC):
     """A subclass writes a density in terms of statistics that add up, and its update."""
 
+    has_unclear_sounds = False  # new words then lean on the lexicon's habits for their categories
+
     def __init__(self, options: Any, corpus: Corpus, survey: Survey, chains: int) -> None:
         super().__init__(options, corpus, survey, chains)
         self.vowels = Vowels(self)
@@ -152,7 +154,8 @@ class CategoryEmission(Emission, ABC):
         share = exp(relative)
         chance = share.mul_(_ARCS_PER_VOWEL / share.sum(-1, keepdim=True)).clamp_max_(1)
         allowed = (random.uniform(*chance.shape) <= chance).scatter_(-1, own, True)
-        habits = log_habits(self.vowels, present, columns) if offer.follows_words else None
+        is_guided = self.has_unclear_sounds and offer.follows_words
+        habits = log_habits(self.vowels, present, columns) if is_guided else None
         return self.vowels.lattice(allowed, columns, log_density.sub_(chance.log_()), habits)
 
     def log_likelihood(self, segmentation: Segmentation) -> Float[Tensor, "chains"]:

@@ -37,6 +37,8 @@ _OF_SPEAKERS = ("shift", "log_scale")
 
 
 class Speech(AlikeCategories):
+    has_unclear_sounds = True
+
     def __init__(self, options: SpeechOptions, corpus: Corpus, survey: Survey, chains: int) -> None:
         super().__init__(options, corpus, survey, chains)
         vowels, zero = self.vowels, self._identity.new_zeros(chains)
