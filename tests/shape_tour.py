@@ -24,6 +24,7 @@ RUNS = [
     *(("gaussian" if m in MEASURED else "phones", m, {}) for m in preset_names("model")),
     *(("lattice", model, {}) for model in ("unigram", "npy", "phrase", "layered")),
     ("gaussian", "joint", {"lm": "phrase", "emission": {"categories": 4}}),
+    ("gaussian", "joint", {"emission": "speech"}),
     ("gaussian", "joint", {"sampler": {"name": "paper", "sweeps": 10}}),
     ("gaussian", "joint", {"sampler": {"name": "exact", "sweeps": 2}}),
 ]
@@ -48,7 +49,8 @@ def fit_and_apply(emission, model, options, out):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("emission", "model", "options"), RUNS, ids=str)
-def test_a_run(emission, model, options, tmp_path):
+def test_a_run(emission, model, options, tmp_path, monkeypatch):
+    monkeypatch.setattr(pilots, "_MOST_RESTARTS", 0)  # the next test has them
     result = fit_and_apply(emission, model, options, tmp_path)
     if emission == "phones":
         assert len(result.choose(pd.DataFrame({"target": ["pata"], "foil": ["apat"]}))) == 1

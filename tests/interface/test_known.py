@@ -194,6 +194,15 @@ def test_start_brings_its_words_to_new_text_with_new_phones(untaught):
     assert result.metrics["token_fscore"] > fit(new).metrics["token_fscore"] + 0.3
 
 
+def test_start_keeps_the_cues_of_the_groundwork():
+    quick = {"progress": False, "sampler": {"sweeps": 4, "batches": 1}}
+    first = jointseg.fit(Corpus.from_text(LINES[:40]), **quick)
+    later = jointseg.fit(Corpus.from_text(LINES[:50]), start=first, **quick)
+    before, after = (each.state.arrays["cues"] for each in (first, later))
+    np.testing.assert_array_equal(after[: len(before)], before)
+    assert after[len(before) :].any()
+
+
 @pytest.mark.parametrize("corpus", [{"name": "toy"}, {"name": "toy", "noise": 0.1}])
 def test_start_goes_on_with_formants_and_lattices(corpus):
     first = jointseg.fit(corpus | {"limit": 150}, **QUICK)

@@ -148,7 +148,7 @@ def test_the_poisson_correction_leaves_one_in_total():
 @pytest.mark.parametrize("longest", [2, 11])
 def test_span_log_prob_equals_log_prob(spelling, emission, longest):
     lm, random = UNIGRAM | {"spelling": spelling}, cpu_random()
-    sampler = finished(sampler_for(toy(emission, 20), lm, sweeps=2, chains=2))
+    sampler = finished(sampler_for(toy(emission, 20), lm, sweeps=2, chains=2, batches=1))
     nodes, spelling = sampler.emission.nodes, with_folds(sampler, FOLDS)
     pieces = Pieces.whole(nodes)
     batch = Batch(nodes, sampler.emission.lattice(None, Offer(), random), pieces)

@@ -10,15 +10,16 @@ import pytest
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-@pytest.mark.parametrize("name", sorted(p.parent.name for p in EXAMPLES.glob("*/pyproject.toml")))
-def test_an_example_installs_and_passes_its_own_tests(name, tmp_path):
-    source, site = shutil.copytree(EXAMPLES / name, tmp_path / "source"), tmp_path / "site"
+def test_the_examples_install_and_pass_their_own_tests(tmp_path):
+    copied, site = shutil.copytree(EXAMPLES, tmp_path / "examples"), tmp_path / "site"
+    sources = [each.parent for each in copied.glob("*/pyproject.toml")]
     offline = ["--no-index", "--no-deps", "--no-build-isolation"]
     python = [sys.executable, "-m"]
-    subprocess.run([*python, "pip", "install", *offline, "--target", site, source], check=True)
+    subprocess.run([*python, "pip", "install", *offline, "--target", site, *sources], check=True)
     path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
     with_plugin = os.environ | {"PYTHONPATH": path}
-    subprocess.run([*python, "pytest", source / "tests"], env=with_plugin, cwd=tmp_path, check=True)
+    tests = [source / "tests" for source in sources]
+    subprocess.run([*python, "pytest", *tests], env=with_plugin, cwd=tmp_path, check=True)
 
 
 @pytest.mark.parametrize(("name", "most_lines"), [("von_mises", 35), ("speaker_words", 80)])
