@@ -39,7 +39,7 @@ def sweep(
     if batches == "auto":
         batches = _EXACT_BATCHES if update == "corrected" else batches_for(phones)
     dealt = cutting.deal(pieces, batches, random)
-    for later, batch in zip(reversed(range(len(dealt))), dealt, strict=True):
+    for number, batch in enumerate(dealt, 1):
         if update == "corrected":
             rates += update_exactly(chains, lattice, batch)
         elif len(batch := awake(batch, random).within(chains.segmentation.tokens)):
@@ -48,10 +48,7 @@ def sweep(
                 rates.append(rate)
             else:
                 drawn = draw_uncorrected(chains, lattice, batch)
-            if later:  # seating anew takes twice as long as counting, and once a sweep will do
-                chains.move_to(drawn)
-            else:
-                chains.redraw(drawn, hyperparameters=True)
+            chains.redraw(drawn, hyperparameters=number == len(dealt))  # dear, and slow to change
     if update == "corrected":
         chains.move_to(chains.segmentation, Redraw(random, tables=False))
     return rates
