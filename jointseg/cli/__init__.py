@@ -14,8 +14,8 @@ from jointseg.runs.interrupts import Interrupted
 
 def main(arguments: list[str] | None = None) -> None:
     atexit.register(gc.freeze)  # spares the half second of collecting torch's objects at exit
-    # By default torch's idle threads spin so long that a second busy program slows both 20-fold.
-    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    # Unless torch's idle threads sleep, a second busy program slows a run many times over.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if isinstance(sys.stdout, io.TextIOWrapper):  # Windows writes no IPA to a pipe or a file
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"jointseg: warning: {message}\n"
