@@ -216,6 +216,7 @@ class Sampler:
         ]
         given = self.survey, stages
         pilot = Sampler(part, replace(settings, sampler=sampler), given, run=self._run)
+        pilot.chains.workspace = self.chains.workspace  # so a shortage of memory is met only once
         while pilot.sweep < pilot.sweeps:
             pilot.advance()
         return pilot

@@ -22,7 +22,7 @@ from harness import (
     toy,
 )
 
-from jointseg.sampler import cutting, pilots, resampling
+from jointseg.sampler import cutting, resampling
 
 EMISSIONS = ["phones", "gaussian", "lattice"]
 MODELS = ["dirichlet", "npy", "phrase", "layered"]
@@ -117,8 +117,6 @@ def test_the_memory_budget_changes_no_draw(emission, lm):
 
 @every_emission
 def test_running_out_of_memory_changes_no_draw(emission, monkeypatch):
-    monkeypatch.setattr(pilots, "_MOST_RESTARTS", 0)  # a pilot has a workspace of its own
-
     def run():
         return finished(sampler_for(toy(emission, 250), sweeps=3, batches=1, memory_mb=16))
 
