@@ -57,10 +57,10 @@ def sample_moments(totals: Float[Tensor, "*batch statistics"]) -> Gaussians:
 
 @dataclass(frozen=True, eq=False)
 class NormalInverseWishart:
-    mean: Float[Tensor, "*batch features"]
-    count: Float[Tensor, "*batch"]  # the points that the mean is worth
-    scale: Float[Tensor, "*batch features features"]
-    degrees: Float[Tensor, "*batch"]
+    mean: Float[Tensor, "*#batch features"]
+    count: Float[Tensor, "*#batch"]  # the points that the mean is worth
+    scale: Float[Tensor, "*#batch features features"]
+    degrees: Float[Tensor, "*#batch"]
 
     @property
     def features(self) -> int:

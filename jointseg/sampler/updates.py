@@ -38,8 +38,7 @@ def sweep(
     lattice, rates = cutting.confined(lattice, present.nodes, pieces), []
     if batches == "auto":
         batches = _EXACT_BATCHES if update == "corrected" else batches_for(phones)
-    dealt = cutting.deal(pieces, batches, random)
-    for number, batch in enumerate(dealt, 1):
+    for batch in cutting.deal(pieces, batches, random):
         if update == "corrected":
             rates += update_exactly(chains, lattice, batch)
         elif len(batch := awake(batch, random).within(chains.segmentation.tokens)):
@@ -48,7 +47,7 @@ def sweep(
                 rates.append(rate)
             else:
                 drawn = draw_uncorrected(chains, lattice, batch)
-            chains.redraw(drawn, hyperparameters=number == len(dealt))  # dear, and slow to change
+            chains.redraw(drawn, hyperparameters=True)
     if update == "corrected":
         chains.move_to(chains.segmentation, Redraw(random, tables=False))
     return rates
