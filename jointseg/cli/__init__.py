@@ -14,8 +14,11 @@ from jointseg.runs.interrupts import Interrupted
 
 def main(arguments: list[str] | None = None) -> None:
     atexit.register(gc.freeze)  # spares the half second of collecting torch's objects at exit
-    # Unless torch's idle threads sleep, a second busy program slows a run many times over.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # Unless torch's idle threads sleep, a second busy program slows a run many times over. But
+    # waking them is slow, so they first wait a moment for the next operation.
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+        os.environ.setdefault("GOMP_SPINCOUNT", "2000")
     if isinstance(sys.stdout, io.TextIOWrapper):  # Windows writes no IPA to a pipe or a file
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"jointseg: warning: {message}\n"

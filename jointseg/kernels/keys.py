@@ -78,21 +78,15 @@ class KeyIndex:
     """
 
     def __init__(self, item_keys: Int[Tensor, "items"]) -> None:
-        self._items = len(item_keys)
+        self._items = item_keys.shape[0]
         self._tables: list[Int[Tensor, "slots"]] = []
         keys, item = item_keys & _KEY_BITS, indices_of(item_keys)
         slots = 1 << self._items.bit_length()
-        self.found = self._add_table(keys, keys ^ item, 4 * slots)  # each item's own lookup
-        lost = true_indices(self.found >= self._items)
-        # Two more tables nearly always take the rest, so the work is the same at any size.
-        while len(self._tables) == 1 or len(lost):
+        self.found = found = self._add_table(keys, keys ^ item, 4 * slots)  # each item's own lookup
+        while (lost := true_indices(found >= self._items)).numel():
             keys, item = _rehashed(take(keys, lost), len(self._tables)), take(item, lost)
             found = self._add_table(keys, keys ^ item, slots)
-            keys = _rehashed(keys, len(self._tables))
-            content = (keys ^ item).masked_fill_(found < self._items, _EMPTY)
-            found.clamp_max_(self._add_table(keys, content, slots))
             self.found.scatter_(0, item, found)
-            lost = true_indices(found >= self._items)
 
     def _add_table(
         self, keys: Int[Tensor, "items"], content: Int[Tensor, "items"], slots: int
@@ -118,7 +112,7 @@ def _rehashed(keys: Int[Tensor, "items"], level: int) -> Int[Tensor, "items"]:
 
 
 def _probe(table: Int[Tensor, "slots"], keys: Int[Tensor, "items"]) -> Int[Tensor, "items"]:
-    return take(table, keys & (len(table) - 1)).bitwise_xor_(keys)
+    return take(table, keys & (table.shape[0] - 1)).bitwise_xor_(keys)
 
 
 class KeyTable:

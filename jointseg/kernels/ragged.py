@@ -29,7 +29,7 @@ def true_indices(mask: Shaped[Tensor, "items"]) -> Int[Tensor, "true"]:
 
 
 def indices_of(values: Shaped[Tensor, "items *rest"]) -> Int[Tensor, "items"]:
-    return torch.arange(len(values), device=values.device)
+    return torch.arange(values.shape[0], device=values.device)
 
 
 def padded(values: Shaped[Tensor, "items *rest"], fill: float) -> Shaped[Tensor, "items+1 *rest"]:

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import torch
 from jaxtyping import Float, Int
@@ -64,6 +65,7 @@ class RecogniserLattice(Emission):
         self._arcs = KeyTable(_arc_key(source, target, self._symbol))
         self._repeats_strings = len(KeyTable(pair_key(source, self._symbol))) < len(source)
         self._at_scale: dict[int, Float[Tensor, "3 arcs"]] = {}
+        self._paths: WeakKeyDictionary[Segmentation, tuple[Tensor, Tensor]] = WeakKeyDictionary()
         self._acoustic_cost = torch.tensor(lattices.acoustic_cost, device=device).float()
         graph_cost = torch.tensor(lattices.graph_cost, device=device).float()
         self._log_graph = -self.options.graph_scale * graph_cost
@@ -96,10 +98,13 @@ class RecogniserLattice(Emission):
         self, segmentation: Segmentation
     ) -> tuple[Int[Tensor, "phones"], Int[Tensor, "phones"]]:
         """Each phone's chain, and its arc in the corpus."""
-        tokens, per_chain = segmentation.tokens, self.nodes.per_chain
-        source, target = tokens.phone_source % per_chain, tokens.phone_node % per_chain
-        key = _arc_key(source, target, tokens.words.symbols)
-        return tokens.phone_node // per_chain, take(self._arcs.example, self._arcs.find(key))
+        if segmentation not in self._paths:
+            tokens, per_chain = segmentation.tokens, self.nodes.per_chain
+            source, target = tokens.phone_source % per_chain, tokens.phone_node % per_chain
+            arc = self._arcs.find(_arc_key(source, target, tokens.words.symbols))
+            chain = tokens.phone_node // per_chain
+            self._paths[segmentation] = chain, take(self._arcs.example, arc)
+        return self._paths[segmentation]
 
     def learned(self, segmentation: Segmentation) -> dict[str, Tensor]:
         return {"scale": self._choice}

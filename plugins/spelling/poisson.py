@@ -59,17 +59,19 @@ class NgramAutomaton:
         cell_prob = torch.cat([it.predict_cells(it.log_parent) for it in levels]).double().exp()
         unseen_share = 1 - base * segment_count(root.cell_context, len(root.contexts))
         state = backoff.new_zeros(self._states).index_fill_(0, self._start, 1.0)
-        ended, pairs = [], [*zip(pairwise(self._ranges), self._parent_context, strict=True)]
+        # Slicing would otherwise take as long as the arithmetic.
+        levels_up = zip(pairwise(self._ranges), self._parent_context, strict=True)
+        steps = [(state[low], parent, state[up], backoff[up]) for (low, up), parent in levels_up]
+        roots, above_root, ended = self._ranges[0], self._source[len(root.cells) :], []
         for _ in range(_EXACT_LENGTHS):
-            for (lower, upper), parent in reversed(pairs):
-                add_at(state[lower], parent, state[upper] * backoff[upper])
+            for lower, parent, upper, share in reversed(steps):
+                add_at(lower, parent, upper * share)
             passed = state * backoff
-            taken = take(passed, self._source[len(root.cells) :])
-            reaching = add_at(take(state, self._source), self._parent_cell, -taken)
-            arrived = segment_sum(reaching * cell_prob, self._target, self._states + self._chains)
-            state, finished = arrived.split([self._states, self._chains])
-            state[self._ranges[0]] += passed[self._ranges[0]] * unseen_share
-            ended.append(finished)
+            taken = take(passed, above_root).neg_()
+            reaching = add_at(take(state, self._source), self._parent_cell, taken).mul_(cell_prob)
+            arrived = segment_sum(reaching, self._target, self._states + self._chains)
+            state.copy_(arrived[: self._states])[roots].addcmul_(passed[roots], unseen_share)
+            ended.append(arrived[self._states :])
         return torch.stack(ended, dim=1)
 
 

@@ -24,7 +24,6 @@ from jointseg.kernels.ragged import (
     exp,
     expand_ranges,
     padded,
-    segment_count,
     segment_sum,
     take,
     true_indices,
@@ -235,6 +234,5 @@ def _distinct(rows: Int[Tensor, "rows"], *columns: Int[Tensor, "items"]) -> list
     key = chosen[0]
     for column in chosen[1:]:
         key = pair_key(key, column)
-    table = KeyTable(key)
-    times = segment_count(table.index, len(table))
-    return [times, *(take(column, table.example) for column in chosen)]
+    _, index, times = key.unique(return_inverse=True, return_counts=True)
+    return [times, *(torch.empty_like(times).scatter_(0, index, column) for column in chosen)]
