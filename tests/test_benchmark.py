@@ -18,6 +18,7 @@ from jointseg.corpus.readers.toy import toy_text
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.mark.long
 def test_the_command_fills_its_tables(tmp_path):
     segmented = tmp_path / "theirs.txt"
     segmented.write_text("\n".join(jointseg.fit({"name": "toy", "limit": 30}, "tp").lines))

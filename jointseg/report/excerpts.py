@@ -33,7 +33,6 @@ def score_rows(metrics: Mapping[str, Any]) -> list[list[str]]:
 
 def facts(metrics: Mapping[str, Any]) -> list[str]:
     """The other figures worth a glance, in words."""
-    is_lumped = metrics.get("vowel_categories") == 1
     templates = {
         "known_lines": "{:,.0f} known lines",
         "known_utterances": "fixing {:,.0f} utterances",
@@ -44,7 +43,7 @@ def facts(metrics: Mapping[str, Any]) -> list[str]:
         "best_path_error_rate": "best path's {:.1%}",
         "oracle_error_rate": "oracle's {:.1%}",
         "lexicon_size": "{:,.0f} word types",
-        "vowel_categories": "{:.0f} vowel " + ("category" if is_lumped else "categories"),
+        "vowel_categories": "{:.0f} vowel categories",
         "measured_vowels": "{:,.0f} measured vowels",
         "unmeasured_vowels": "{:,.0f} unmeasured",
         "vowel_nmi": "vowel NMI {:.1%}",
@@ -59,11 +58,15 @@ def facts(metrics: Mapping[str, Any]) -> list[str]:
     }
     # An NMI of 0 is news, where other zeros only mean that there was nothing to count.
     shown = [
-        text.format(metrics[key])
+        (_singular(text) if metrics[key] == 1 else text).format(metrics[key])
         for key, text in templates.items()
         if metrics.get(key) or (key == "vowel_nmi" and key in metrics)
     ]
     return shown + ["too few vowels to trust the categories"] * bool(too_few_vowels(metrics))
+
+
+def _singular(text: str) -> str:
+    return text.replace("categories", "category").removesuffix("s")
 
 
 def too_few_vowels(metrics: Mapping[str, Any]) -> str | None:

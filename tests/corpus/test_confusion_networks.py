@@ -76,7 +76,7 @@ def test_the_sampler_corrects_phones_and_does_not_drop_them(tmp_path, as_one):
         entries.append(compact(f"u{number}", arcs, slot + 1))
     reference = "".join(f"u{number} {line}\n" for number, line in enumerate(lines))
     corpus = read_folder(tmp_path, {"all": "".join(entries)}, reference=reference)
-    metrics = jointseg.fit(corpus, device="cpu").metrics
+    metrics = jointseg.fit(corpus, sampler={"sweeps": 20}, device="cpu").metrics
     assert metrics["phone_error_rate"] < metrics["best_path_error_rate"] / 2
 
 

@@ -18,6 +18,7 @@ from jointseg.sampler.decoding import Decoder
 from jointseg.storage import checkpoint
 from jointseg.storage.checkpoint import read_arrays
 
+pytestmark = pytest.mark.usefixtures("few_restarts")
 CASES = {
     **{name: ("phones", name, {}) for name in ("unigram", "bigram", "npy", "phrase")},
     **{name: ("formants", name, {}) for name in ("joint", "feldman", "mixture")},

@@ -33,6 +33,7 @@ from jointseg.model.lattices.spans import Spans
 from jointseg.model.pieces import Pieces
 from jointseg.model.restaurants.held_out import FOLDS, NO_FOLD
 
+pytestmark = pytest.mark.usefixtures("few_restarts")
 SPELLINGS = {
     "uniform": {"name": "uniform", "stop": 0.3},
     "cv": CV,

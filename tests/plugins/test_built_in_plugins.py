@@ -5,6 +5,7 @@ import torch
 
 from jointseg.conformance import EmissionConformance, LanguageModelConformance, SpellingConformance
 
+pytestmark = pytest.mark.usefixtures("few_restarts")
 NEEDS_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 
 

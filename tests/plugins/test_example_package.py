@@ -10,6 +10,7 @@ import pytest
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
+@pytest.mark.long
 def test_the_examples_install_and_pass_their_own_tests(tmp_path):
     copied, site = shutil.copytree(EXAMPLES, tmp_path / "examples"), tmp_path / "site"
     sources = [each.parent for each in copied.glob("*/pyproject.toml")]

@@ -19,7 +19,7 @@ def fitted(corpus, model=None, **options):
 
 
 @pytest.mark.parametrize("model", ["layered", "npy", "phrase"])
-def test_copies_of_utterances_change_nothing(model):
+def test_copies_of_utterances_change_nothing(model, few_restarts):
     once, sampler = toy("phones", 50), {"sweeps": 6, "chains": 2, "batches": 1}
     first, second = (fitted(c, model, sampler=sampler) for c in (once, materials.reread(once, 3)))
     assert second.lines == first.lines * 3

@@ -24,6 +24,7 @@ from harness import (
 
 from jointseg.sampler import cutting, resampling
 
+pytestmark = pytest.mark.usefixtures("few_restarts")
 EMISSIONS = ["phones", "gaussian", "lattice"]
 MODELS = ["dirichlet", "npy", "phrase", "layered"]
 every_emission = pytest.mark.parametrize("emission", EMISSIONS)

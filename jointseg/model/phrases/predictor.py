@@ -5,6 +5,8 @@ and one where it may begin. Every draw is from a unigram cache, so a cached word
 arc with the cache's mass alone, and the spans carry all that the base distributions add.
 """
 
+from functools import cached_property
+
 import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor
@@ -60,6 +62,11 @@ class PhrasePredictor(Predictor):
         strings = counts.lexicon.followed_by(counts.yields[1]) if phrase_view else counts.lexicon
         self.entries = KeyTable(strings.key)  # one string of phones may have several analyses
         self.lexicon = Lexicon(strings.select(self.entries.example), counts.chains)
+
+    @cached_property
+    def dishes_by_entry(self) -> Occurrences:
+        entry = self.entries.index[len(self.counts.lexicon) :]
+        return Occurrences(indices_of(entry), entry, len(self.entries))
 
     def is_new(self, tokens: Tokens, owner: Int[Tensor, "tokens"]) -> Bool[Tensor, "tokens"]:
         key = pair_key(chain_key(tokens.chain), tokens.words.key)
@@ -165,10 +172,8 @@ class PhraseGraph:
     def _cached_phrases(
         self, view: HeldOut, matches: Matches, log_scale: Float[Tensor, "nodes"]
     ) -> Edges:
-        batch, entries = self._batch, self._views.entries
-        dish_entry = entries.index[len(self._counts.lexicon) :]
-        dishes = Occurrences(indices_of(dish_entry), dish_entry, len(entries))
-        match, self._edge_dish = dishes.sites(matches.entry)
+        batch = self._batch
+        match, self._edge_dish = self._views.dishes_by_entry.sites(matches.entry)
         if batch.closed is not None:
             log_scale = log_scale.masked_fill(batch.closed, -torch.inf)
         self._known[EDGE] = matches, match
