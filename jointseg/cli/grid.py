@@ -10,7 +10,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import OmegaConf
 
 from jointseg.cli import job
-from jointseg.corpus.options import CorpusOptions
+from jointseg.corpus.options import FILE_FORMATS, CorpusOptions
 from jointseg.errors import JointsegError
 from jointseg.settings import idle
 from jointseg.settings.configuration import as_section
@@ -19,6 +19,7 @@ from jointseg.settings.validation import unknown
 # The keys whose values can make another key idle.
 _DECIDING = ("condition", "model", "emission", "lm", "sampler", "boundaries")
 _CORPUS_NAME = "corpus.name"
+_SIMULATING = ("noise", "vowel_table")  # without these, corpus.seed draws nothing in a user's file
 
 
 def with_condition(values: dict[str, Any]) -> dict[str, Any] | None:
@@ -51,7 +52,14 @@ def for_other_corpora(
     from jointseg.corpus.loading import inapplicable  # brings numpy
 
     def refused(corpus: Any) -> set[str]:
-        return {*inapplicable(as_section(corpus).get("name", CorpusOptions.name), options)}
+        section = as_section(corpus)
+        name = section.get("name", CorpusOptions.name)
+        # Whatever their values, or a key's default would make one more run.
+        refusing = {*inapplicable(name, dict.fromkeys(options, ...))}
+        simulates = any(section.get(key) is not None for key in _SIMULATING)
+        if "seed" in options and name in FILE_FORMATS and not simulates:
+            refusing.add("seed")
+        return refusing
 
     options = as_section(keys.get("corpus"))
     if not (own := refused(options)):

@@ -156,3 +156,16 @@ def test_small_runs_share_a_batch_unless_told_not_to(cli):
     single = json.loads(Path("single/metrics.json").read_text())
     assert alone["log_joint"][1] == pytest.approx(single["log_joint"], abs=1e-9)
     assert len(EventAccumulator(f"a/{a['run'][2]}").Reload().Scalars("curves/log_joint")) == 4
+
+
+@pytest.mark.parametrize(
+    ("key", "corpora"),
+    [
+        ("corpus.seed=1,0", ["saffran", "saffran", "phones"]),
+        ("corpus.unit=syllable,phone", ["saffran", "phones", "phones"]),
+    ],
+)
+def test_a_corpus_runs_once_for_all_values_of_anothers_key(cli, key, corpora):
+    Path("a.txt").write_text("b a ;esyll d a ;esyll ;eword\n")
+    cli("-m", "model=tp", "corpus=saffran,phones", "corpus.path=a.txt", key, "out=s")
+    assert pd.read_csv("s/runs.csv")["corpus"].tolist() == corpora
