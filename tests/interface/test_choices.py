@@ -138,6 +138,8 @@ def test_items_have_the_phones_of_their_corpus(cli, lines, options, target, phon
         ("target,foil\np a,b i\n", "Write the items as the corpus"),
         (f"target,foil\npa,{'bi ' * 201}\n", "limit is 200"),
         ("target,foil\n", "no rows"),
+        ("target,foil\npabiku,pabixu\n", "line 2, foil: 'pabixu' is not one of"),
+        ("target,foil\npa-bi-ku,tu da ro\n", "Put spaces between its phones"),
     ],
 )
 def test_bad_items_are_refused_before_the_fit(cli, files, saved, message):
@@ -150,6 +152,12 @@ def test_a_new_phone_is_scored_with_a_warning():
     result = fit(Corpus.from_text(TEXT), "npy", sampler={"sweeps": 3})
     with pytest.warns(UserWarning, match="row 0, foil: 'x' is not among"):
         assert result.choose(pairs(("abc", "abx"))).p_target[0] > 0.9
+
+
+def test_tp_never_chooses_a_new_phone():
+    result = fit(Corpus.from_text(TEXT), "tp")
+    with pytest.warns(UserWarning, match="'x' is not among"):
+        assert result.choose(pairs(("a", "x"), ("x", "cd"))).p_target.tolist() == [1, 0]
 
 
 def test_a_vowel_is_heard_as_the_category_of_its_label():

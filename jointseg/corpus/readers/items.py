@@ -135,4 +135,12 @@ def _check(stimuli: Corpus, symbols: Collection[str], place: Callable[[int], str
     )
     if is_unknown.all():
         raise JointsegError(f"{problem} Write the items as the corpus writes its phones.")
+    # Taken for one new phone, `pabixu` would be shorter than its rival, and could well beat it.
+    longest = max(map(len, symbols))
+    for line, phone in enumerate(stimuli.phones[stimuli.offsets[:-1]]):
+        if lengths[line] == 1 and len(run := stimuli.symbols[phone]) > longest:
+            raise JointsegError(
+                f"{place(line)}: '{run}' is not one of the corpus's symbols, nor made of them in "
+                "only one way. Put spaces between its phones."
+            )
     warnings.warn(f"{problem} It is scored as a phone that was never heard.", stacklevel=2)
