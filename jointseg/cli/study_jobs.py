@@ -130,12 +130,17 @@ def _outcome(planned: _Job, finished: Finished | None, told: set[str]) -> dict[s
     else:
         result = train_in(folder, planned.run, finished, options.progress, options.tensorboard)
         job.add_workbook(options, result, folder)
-        if not options.progress and (line := summary(result.corpus)) not in told:
+        is_silent = finished is not None or not options.progress  # or it came before the bar
+        if is_silent and (line := summary(result.corpus)) not in told:
             told.add(line)
             print(line, file=sys.stderr)
     metrics = result.metrics
     print(f"{folder.name}: {metrics['seconds']:.1f} s on {metrics['device']}", flush=True)
-    return {"metrics": metrics, "tensorboard": options.tensorboard}
+    return {
+        "metrics": metrics,
+        "utterances": len(result.corpus),
+        "tensorboard": options.tensorboard,
+    }
 
 
 def _described(
@@ -143,9 +148,10 @@ def _described(
 ) -> dict[str, Any]:
     """A job's folder, its own keys, and those that its condition sets."""
     keys = _flat_keys(idle.without(["conditions", *unused_keys], values))
-    name = run_name(number, keys, [])
+    name = run_name(number, keys, {})
     if not (study / name / CHECKPOINT).exists():  # as earlier releases named every run
-        name = run_name(number, keys, [key.removesuffix(".name") for key in grid.swept(overrides)])
+        swept = grid.swept(overrides).items()
+        name = run_name(number, keys, {key.removesuffix(".name"): texts for key, texts in swept})
     conditions = as_section(values.get("conditions"))
     condition = _flat_keys(as_section(conditions.get(str(keys.get("condition")))))
     own = {key: value for key, value in condition.items() if key not in keys and key != "skip"}

@@ -36,7 +36,7 @@ _HEADLINE = {
 class Study:
     """Each record has its `run` folder's name, its `keys` and, if it finished, `metrics`.
 
-    Its `condition` has the further keys that its condition sets.
+    Its `condition` has the further keys that its condition sets, and `utterances` counts its data.
     """
 
     def __init__(self, records: list[dict[str, Any]], folder: Path) -> None:
@@ -45,6 +45,7 @@ class Study:
         self._conditions = {
             str(record["keys"].get("condition")): record.get("condition", {}) for record in finished
         }
+        self._finished = finished
         self._names = [record["run"] for record in finished]
         every_key = dict.fromkeys(key for record in records for key in record["keys"])
         # Failed runs count here, so that the table says which values are left.
@@ -80,21 +81,40 @@ class Study:
             self._write_hparams()
 
     def _plots(self, choice_summary: pd.DataFrame | None) -> dict[str, bytes]:
-        numeric = [key for key in self.factors if not isinstance(self._varied[key][0], str)]
+        places = {key: self._places(key) for key in self.factors}
+        numeric = [key for key in self.factors if places[key].nunique() > 1]
         if not numeric and choice_summary is None:
             return {}
         from jointseg.report import study_plots  # brings matplotlib
 
         plots = {}
         along = max(numeric, key=lambda key: len(set(self._varied[key])), default=None)
+
+        def placed(rows: pd.DataFrame) -> pd.DataFrame:
+            if along is None:
+                return rows
+            settings = self._runs[self.factors].assign(place=places[along])
+            means = settings.groupby(self.factors, as_index=False).mean()
+            merged = rows.merge(means, on=self.factors)
+            return merged.assign(**{along: merged["place"]})
+
         if along is not None:
             lines = [key for key in self.factors if key != along]
             metrics = {metric: _HEADLINE[metric][:2] for metric in self._shown}
-            plots["curves"] = study_plots.curves(self._summary, along, lines, metrics)
+            plots["curves"] = study_plots.curves(placed(self._summary), along, lines, metrics)
         if choice_summary is not None:
-            overall = choice_summary[choice_summary["by"] == choices.OVERALL]
+            overall = placed(choice_summary[choice_summary["by"] == choices.OVERALL])
             plots["choices"] = study_plots.choices(overall, self.factors, along, self._conditions)
         return plots
+
+    def _places(self, key: str) -> pd.Series:
+        """Each run's place along the key's axis, or NaN where it has no number."""
+        values = [record["keys"].get(key) for record in self._finished]
+        if key == "corpus.limit":  # null, or more than there is, means the whole corpus
+            values = [record["utterances"] for record in self._finished]
+        return pd.Series(
+            [each if type(each) in (int, float) else None for each in values], dtype=float
+        )
 
     def _summarise(self) -> pd.DataFrame:
         by = [self._runs[key] for key in self.factors] or [[0] * len(self._runs)]

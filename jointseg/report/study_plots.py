@@ -43,6 +43,7 @@ def curves(
 
     `metrics` has each one's name for readers, and the factor by which it is shown.
     """
+    summary = _with_short_paths(summary)
     with matplotlib.rc_context(_STYLE):
         plot = _Plot(len(metrics), lines, "Means, with standard deviations over seeds")
         for metric, (name, factor) in metrics.items():
@@ -59,7 +60,9 @@ def choices(
     conditions: dict[str, dict[str, Any]],
 ) -> bytes:
     """The share of targets chosen, against a numeric key or else side by side."""
-    key = "condition" if "condition" in factors else along or (factors or [""])[-1]
+    summary = _with_short_paths(summary)
+    complete = [factor for factor in factors if (summary[factor] != "").all()]
+    key = "condition" if "condition" in factors else along or (complete or [""])[-1]
     if key == "condition":
         panels = _by_condition(summary, conditions)
     else:
@@ -111,10 +114,10 @@ class _Plot:
         axes.set_xlabel(_KEY_LABELS.get(panel.key, panel.key))
         if is_curve:
             place = panel.place.to_numpy(float)
-            _mark_numbers(axes, np.unique(place))
+            _mark_numbers(axes, np.unique(place[~np.isnan(place)]))
         else:
             place, names = pd.factorize(panel.place)
-            ticks = [_short(panel.key, name) for name in names]
+            ticks = [str(name) for name in names]
             is_crowded = len(ticks) * max(map(len, ticks)) > _AXIS_CHARACTERS
             slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if is_crowded else {}
             axes.set_xticks(range(len(ticks)), ticks, **slant)
@@ -129,9 +132,15 @@ class _Plot:
             rows = rows[place[rows].argsort()]
             aside = 0 if is_curve else 0.7 * (index + 0.5) / len(labels) - 0.35
             look = f"C{style % 10}{_MARKERS[style % len(_MARKERS)]}{'-' * is_curve}"
-            self._handles[name] = axes.errorbar(
-                place[rows] + aside, mean.to_numpy()[rows], errors[:, rows], fmt=look, capsize=3
-            )
+            is_level = np.isnan(place[rows])  # runs without the key, as of another corpus
+            for row in rows[is_level]:
+                level, (down, up), colour = mean.iloc[row], errors[:, row], look[:2]
+                self._handles[name] = axes.axhline(level, color=colour, linestyle="--")
+                axes.axhspan(level - down, level + up, color=colour, alpha=0.15, linewidth=0)
+            if len(rows := rows[~is_level]):
+                self._handles[name] = axes.errorbar(
+                    place[rows] + aside, mean.to_numpy()[rows], errors[:, rows], fmt=look, capsize=3
+                )
         return axes
 
     def png(self) -> bytes:
@@ -142,14 +151,14 @@ class _Plot:
 
     def _label(self, row: pd.Series) -> str:
         return ", ".join(
-            _short(key, row[key]) if key in _SPEAK_FOR_THEMSELVES + _PATHS else f"{key}={row[key]}"
+            str(row[key]) if key in _SPEAK_FOR_THEMSELVES + _PATHS else f"{key}={row[key]}"
             for key in self._lines
             if row[key] != ""
         )
 
 
 def _mark_numbers(axes: Axes, values: np.ndarray) -> None:
-    if values[0] > 0 and values[-1] >= _WIDE_RATIO * values[0]:
+    if len(values) and values[0] > 0 and values[-1] >= _WIDE_RATIO * values[0]:
         axes.set_xscale("log")
     if len(values) <= _MOST_TICKS:
         slant = 45 if len(values) > 5 and values[-1] >= 1000 else 0
@@ -157,6 +166,15 @@ def _mark_numbers(axes: Axes, values: np.ndarray) -> None:
         axes.xaxis.set_minor_locator(NullLocator())
 
 
-def _short(key: str, value: Any) -> str:
-    """A path by its folder and name, which is as much as a legend has room for."""
-    return "/".join(PurePath(value).parts[-2:]) if key in _PATHS else str(value)
+def _with_short_paths(summary: pd.DataFrame) -> pd.DataFrame:
+    paths = {key: _tails(set(summary[key])) for key in _PATHS if key in summary}
+    return summary.assign(**{key: summary[key].map(tails) for key, tails in paths.items()})
+
+
+def _tails(paths: set[str]) -> dict[str, str]:
+    """A legend has room for a folder and a name. More folders come only to tell paths apart."""
+    parts = {path: PurePath(str(path)).parts for path in paths}
+    depth, distinct = 2, len(set(parts.values()))
+    while len({each[-depth:] for each in parts.values()}) < distinct:
+        depth += 1
+    return {path: "/".join(each[-depth:]) for path, each in parts.items()}

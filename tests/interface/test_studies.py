@@ -10,7 +10,16 @@ from scipy import stats
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.plugins.hparams import metadata
 
+from jointseg.report import study_plots
 from jointseg.report.choices import interval
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """A study's figures, in place of their files."""
+    figures = []
+    monkeypatch.setattr(study_plots, "_png", lambda figure: figures.append(figure) or b"")
+    return figures
 
 
 def test_a_study_ends_in_means_and_spreads(cli):
@@ -169,3 +178,51 @@ def test_a_corpus_runs_once_for_all_values_of_anothers_key(cli, key, corpora):
     Path("a.txt").write_text("b a ;esyll d a ;esyll ;eword\n")
     cli("-m", "model=tp", "corpus=saffran,phones", "corpus.path=a.txt", key, "out=s")
     assert pd.read_csv("s/runs.csv")["corpus"].tolist() == corpora
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ["data/ann/mother/s.txt", "data/bob/mother/s.txt"],
+        ["familiarisation_stream_of_ann.txt", "familiarisation_stream_of_bob.txt"],
+    ],
+)
+def test_files_with_like_names_are_told_apart(cli, drawn, paths):
+    for path in map(Path, paths):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("ba da\nda ba\n")
+    files = f"corpus.path={','.join(paths)}"
+    cli("-m", "model=tp", "corpus=text", files, "corpus.limit=1,2", "out=s")
+    assert pd.read_csv("s/runs.csv")["run"][::2].tolist() == [
+        "0000_tp_text_path-ann_limit-1_seed0",
+        "0002_tp_text_path-bob_limit-1_seed0",
+    ]
+    labels = [text.get_text() for text in drawn[0].legends[0].texts]
+    assert labels == [path.removeprefix("data/") for path in paths]
+
+
+def test_a_learning_curve_runs_over_the_utterances_that_were_read(cli, drawn):
+    Path("a.txt").write_text("ba da\n" * 7)
+    for out, limits in {"whole": "2,4,null", "beyond": "2,4,100"}.items():
+        keys = ("corpus=text", "corpus.path=a.txt", f"corpus.limit={limits}")
+        cli("-m", "model=tp", *keys, f"out={out}")
+        assert drawn.pop().axes[0].lines[0].get_xdata().tolist() == [2, 4, 7]
+
+
+def test_a_corpus_without_the_curves_key_is_a_level_line(cli, drawn):
+    Path("a.txt").write_text("b a ;eword d a ;eword\n")
+    keys = ("corpus=saffran,phones", "corpus.path=a.txt", "corpus.exposure=40,80")
+    cli("-m", "model=tp", *keys, "out=s")
+    curves = drawn[0]
+    assert [text.get_text() for text in curves.legends[0].texts] == ["saffran", "phones, a.txt"]
+    [axes] = (each for each in curves.axes if each.get_ylabel() == "token F (%)")
+    [level] = (line for line in axes.lines if line.get_linestyle() == "--")
+    assert level.get_ydata()[0] == 100 * pd.read_csv("s/summary.csv")["token_fscore_mean"][2]
+    assert axes.get_xticks().tolist() == [40, 80]
+
+
+def test_choices_stand_over_a_key_that_every_run_has(cli, drawn):
+    Path("a.txt").write_text("ba da\n")
+    Path("items.csv").write_text("target,foil\nba,ad\n")
+    cli("-m", "model=tp", "corpus=toy,text", "corpus.path=a.txt", "items=items.csv", "out=s")
+    assert [text.get_text() for text in drawn[0].axes[0].get_xticklabels()] == ["toy", "text"]
