@@ -1,10 +1,11 @@
 """A study in Python: the same model on several corpora, with several seeds."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, ValuesView
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
+from jointseg.corpus.data import Corpus
 from jointseg.errors import JointsegError
 from jointseg.runs.api import load, planned
 from jointseg.runs.batching import in_batches
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def fit_many(
-    corpora: "CorpusLike | Sequence[CorpusLike]",
+    corpora: "CorpusLike | Iterable[CorpusLike]",
     model: str | None = None,
     *,
     seeds: Iterable[int] = (0,),
@@ -38,9 +39,12 @@ def fit_many(
     """
     if "seed" in overrides:
         raise JointsegError("fit_many takes seeds=[1, 2, 3] in place of seed.")
+    if not isinstance(seeds, Iterable):
+        raise JointsegError(f"seeds must list the seeds, as in seeds=range({seeds}).")
     if resume and out is None:
         raise JointsegError("resume=True needs the `out` of the call that was stopped.")
-    every = list(product(corpora if isinstance(corpora, list | tuple) else [corpora], seeds))
+    is_several = isinstance(corpora, list | tuple | Iterator | ValuesView)
+    every = list(product(cast("Iterable[CorpusLike]", corpora if is_several else [corpora]), seeds))
     names = (f"{n:04d}_seed{seed}" for n, (_, seed) in enumerate(every))
     folders = [None if out is None else as_path(out) / name for name in names]
     for wanted in filter(None, () if resume else folders):
@@ -69,6 +73,15 @@ def fit_many(
 
 def _check_same(folder: Path, run: Run) -> None:
     stored = checkpoint.read_run(folder, run.settings.device)
-    parts = ((each.corpus.phones.tolist(), each.corpus.offsets.tolist()) for each in (stored, run))
-    if stored.settings != run.settings or next(parts) != next(parts):
-        raise JointsegError(f"{folder} holds a run of another corpus or with other settings.")
+    if stored.settings != run.settings or _content(stored.corpus) != _content(run.corpus):
+        raise JointsegError(
+            f"{folder} holds a run of another corpus or with other settings, items or test set."
+        )
+
+
+def _content(corpus: Corpus | None) -> list[Any]:
+    if corpus is None:
+        return []
+    probes = corpus.test, corpus.items.stimuli if corpus.items else None
+    own = [corpus.symbols, corpus.phones.tolist(), corpus.offsets.tolist()]
+    return [*own, *map(_content, probes)]

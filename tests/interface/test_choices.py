@@ -241,3 +241,20 @@ def test_franks_languages_follow_their_options(vocabulary, length):
     assert len(items) == 30
     assert (items.target.str.len() == items.foil.str.len()).all()
     assert all(foil in text and not any(word in foil for word in words) for foil in items.foil)
+
+
+def test_fit_many_resumes_only_with_its_own_items_and_test_set(files):
+    source = {"name": "phones", "path": "s.txt", "test": "s.txt"}
+    Path("other.txt").write_text(stream(ORDER[:9]))
+
+    def study(corpus=source, seeds=(1, 2), items="items.csv"):
+        keys = {"out": "many", "resume": True, "progress": False, "tensorboard": False}
+        return jointseg.fit_many(corpus, "tp", seeds=seeds, items=items, **keys)
+
+    study(seeds=[1])
+    for changed in ({"items": None}, {"corpus": source | {"test": "other.txt"}}):
+        with pytest.raises(JointsegError, match="items or test set"):
+            study(**changed)
+    with pytest.raises(JointsegError, match=r"seeds=range\(2\)"):
+        study(seeds=2)
+    assert [len(each.choices) for each in study(iter([source]))] == [3, 3]
