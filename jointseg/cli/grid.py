@@ -10,7 +10,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import OmegaConf
 
 from jointseg.cli import job
-from jointseg.corpus.options import FILE_FORMATS, CorpusOptions
+from jointseg.corpus.options import ARTIFICIAL_LANGUAGES, CorpusOptions
 from jointseg.errors import JointsegError
 from jointseg.settings import idle
 from jointseg.settings.configuration import as_section
@@ -19,7 +19,6 @@ from jointseg.settings.validation import unknown
 # The keys whose values can make another key idle.
 _DECIDING = ("condition", "model", "emission", "lm", "sampler", "boundaries")
 _CORPUS_NAME = "corpus.name"
-_SIMULATING = ("noise", "vowel_table")  # without these, corpus.seed draws nothing in a user's file
 
 
 def with_condition(values: dict[str, Any]) -> dict[str, Any] | None:
@@ -56,8 +55,7 @@ def for_other_corpora(
         name = section.get("name", CorpusOptions.name)
         # Whatever their values, or a key's default would make one more run.
         refusing = {*inapplicable(name, dict.fromkeys(options, ...))}
-        simulates = any(section.get(key) is not None for key in _SIMULATING)
-        if "seed" in options and name in FILE_FORMATS and not simulates:
+        if "seed" in options and not _draws(name, section):
             refusing.add("seed")
         return refusing
 
@@ -69,6 +67,15 @@ def for_other_corpora(
         with suppress(JointsegError):  # that job reports its own mistakes
             everywhere &= refused((with_condition(other) or keys).get("corpus"))
     return [f"corpus.{key}" for key in sorted(own - everywhere)]
+
+
+def _draws(name: str, options: dict[str, Any]) -> bool:
+    """Whether a corpus has any use for `corpus.seed`."""
+    from jointseg.corpus.readers.named import NAMED  # brings numpy
+
+    is_asked = any(options.get(key) is not None for key in ("noise", "vowel_table"))
+    has_formants = any(name == each and named.vowel_map for each, named in NAMED.items())
+    return is_asked or has_formants or name in ARTIFICIAL_LANGUAGES
 
 
 def repeats_another_job(unused: list[str], values: dict[str, Any], overrides: list[str]) -> bool:

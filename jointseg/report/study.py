@@ -103,7 +103,9 @@ class Study:
             metrics = {metric: _HEADLINE[metric][:2] for metric in self._shown}
             plots["curves"] = study_plots.curves(placed(self._summary), along, lines, metrics)
         if choice_summary is not None:
-            overall = placed(choice_summary[choice_summary["by"] == choices.OVERALL])
+            overall = choice_summary[choice_summary["by"] == choices.OVERALL]
+            if "condition" not in self.factors:  # or the key names lines, and is no axis
+                overall = placed(overall)
             plots["choices"] = study_plots.choices(overall, self.factors, along, self._conditions)
         return plots
 

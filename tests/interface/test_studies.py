@@ -226,3 +226,10 @@ def test_choices_stand_over_a_key_that_every_run_has(cli, drawn):
     Path("items.csv").write_text("target,foil\nba,ad\n")
     cli("-m", "model=tp", "corpus=toy,text", "corpus.path=a.txt", "items=items.csv", "out=s")
     assert [text.get_text() for text in drawn[0].axes[0].get_xticklabels()] == ["toy", "text"]
+
+
+def test_a_key_that_names_lines_shows_as_it_was_typed(cli, drawn):
+    keys = ("condition=length_2,length_3", "model=tp", "seed=1", "corpus.limit=50,60")
+    cli("experiment=statistical_learning", *keys, "out=s")
+    labels = [text.get_text() for text in drawn[-1].legends[0].texts]
+    assert labels == ["corpus.limit=50", "corpus.limit=60"]
