@@ -10,7 +10,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import OmegaConf
 
 from jointseg.cli import job
-from jointseg.corpus.options import CorpusOptions
+from jointseg.corpus.options import ARTIFICIAL_LANGUAGES, CorpusOptions
 from jointseg.errors import JointsegError
 from jointseg.settings import idle
 from jointseg.settings.configuration import as_section
@@ -51,7 +51,13 @@ def for_other_corpora(
     from jointseg.corpus.loading import inapplicable  # brings numpy
 
     def refused(corpus: Any) -> set[str]:
-        return {*inapplicable(as_section(corpus).get("name", CorpusOptions.name), options)}
+        section = as_section(corpus)
+        name = section.get("name", CorpusOptions.name)
+        # Whatever their values, or a key's default would make one more run.
+        refusing = {*inapplicable(name, dict.fromkeys(options, ...))}
+        if "seed" in options and not _draws(name, section):
+            refusing.add("seed")
+        return refusing
 
     options = as_section(keys.get("corpus"))
     if not (own := refused(options)):
@@ -61,6 +67,15 @@ def for_other_corpora(
         with suppress(JointsegError):  # that job reports its own mistakes
             everywhere &= refused((with_condition(other) or keys).get("corpus"))
     return [f"corpus.{key}" for key in sorted(own - everywhere)]
+
+
+def _draws(name: str, options: dict[str, Any]) -> bool:
+    """Whether a corpus has any use for `corpus.seed`."""
+    from jointseg.corpus.readers.named import NAMED  # brings numpy
+
+    is_asked = any(options.get(key) is not None for key in ("noise", "vowel_table"))
+    has_formants = any(name == each and named.vowel_map for each, named in NAMED.items())
+    return is_asked or has_formants or name in ARTIFICIAL_LANGUAGES
 
 
 def repeats_another_job(unused: list[str], values: dict[str, Any], overrides: list[str]) -> bool:
