@@ -38,6 +38,11 @@ class Options:
     workbook: bool = False
     dry_run: bool = False
 
+    @property
+    def shows_a_bar(self) -> bool:
+        """The line on what was read then comes before it."""
+        return self.progress and not self.apply
+
 
 def run(config: DictConfig) -> None:
     options, settings = split(plain(config))
@@ -50,8 +55,11 @@ def run(config: DictConfig) -> None:
     result = execute(options, settings, folder)
 
     from jointseg.cli.display import show_result
+    from jointseg.corpus.summary import summary
     from jointseg.storage.integrity import suspecting
 
+    if not options.shows_a_bar:
+        print(summary(result.corpus), file=sys.stderr)
     with suspecting(result.run.unverified):
         show_result(result, folder, options.tensorboard)
 
@@ -96,10 +104,6 @@ def split(values: dict[str, Any]) -> tuple[Options, dict[str, Any]]:
 def execute(options: Options, settings: dict[str, Any], folder: Path) -> "Result":
     result = _result(options, settings, folder)
     add_workbook(options, result, folder)
-    if options.apply or not options.progress:  # otherwise it came before the progress bar
-        from jointseg.corpus.summary import summary
-
-        print(summary(result.corpus), file=sys.stderr)
     return result
 
 

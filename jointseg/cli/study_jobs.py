@@ -130,10 +130,9 @@ def _outcome(planned: _Job, finished: Finished | None, told: set[str]) -> dict[s
     else:
         result = train_in(folder, planned.run, finished, options.progress, options.tensorboard)
         job.add_workbook(options, result, folder)
-        is_silent = finished is not None or not options.progress  # or it came before the bar
-        if is_silent and (line := summary(result.corpus)) not in told:
-            told.add(line)
-            print(line, file=sys.stderr)
+    if (finished or not options.shows_a_bar) and (line := summary(result.corpus)) not in told:
+        told.add(line)
+        print(line, file=sys.stderr)
     metrics = result.metrics
     print(f"{folder.name}: {metrics['seconds']:.1f} s on {metrics['device']}", flush=True)
     return {

@@ -113,7 +113,7 @@ class Study:
         """Each run's place along the key's axis, or NaN where it has no number."""
         values = [record["keys"].get(key) for record in self._finished]
         if key == "corpus.limit":  # null, or more than there is, means the whole corpus
-            values = [record["utterances"] for record in self._finished]
+            values = [record.get("utterances") for record in self._finished]
         return pd.Series(
             [each if type(each) in (int, float) else None for each in values], dtype=float
         )
