@@ -15,6 +15,7 @@ from benchmarks.phases import read
 from benchmarks.tables import Row
 from jointseg.kernels.pairs import PAIRS_AT_A_TIME
 from jointseg.sampler import Sampler
+from jointseg.sampler.workspace import Workspace
 
 _SWEEPS = 10  # enough for a schedule with every kind of sweep; counting is slow
 _GPU_MEMORY_MB = 4096  # the default on a card of 16 GB
@@ -81,7 +82,7 @@ def count_operations(job: Job) -> Row:
     PAIRS_AT_A_TIME["cpu"] = PAIRS_AT_A_TIME["cuda"]
     sampler = Sampler(corpus, settings)
     if sampler.device.type == "cpu":
-        sampler.chains.workspace.memory_mb = _GPU_MEMORY_MB
+        sampler.chains.workspace = Workspace(_GPU_MEMORY_MB)
     counters: dict[bool, list[OperationCounter]] = {False: [], True: []}
     whole = [stage for stage in sampler.stages if not stage.is_pilot]
     has_moves = [sweep in stage.move_sweeps for stage in whole for sweep in range(len(stage))]

@@ -41,6 +41,7 @@ def time_sampler(job: Job) -> tuple[Row, Row]:
     with watch.section("set-up s"):
         sampler = Sampler(corpus, settings)
     preparation = watch.take()
+    sampler.chains.workspace.lanes = 1  # the stopwatch follows one thread
 
     phases = _phases(sampler)
     for name, functions in phases.items():

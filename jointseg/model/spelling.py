@@ -2,6 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
+from threading import RLock
 from typing import Any, Self
 
 import torch
@@ -13,6 +14,8 @@ from jointseg.model.alphabet import Alphabet
 from jointseg.model.lattices.spans import Spans
 from jointseg.model.restaurants.restaurant import Restaurant, SeatingRule
 from jointseg.model.strings import Strings
+
+_ONE_AT_A_TIME = RLock()
 
 
 class Spelling(ABC):
@@ -66,3 +69,11 @@ class Spelling(ABC):
 
     def restaurants(self) -> list[Restaurant]:
         return []
+
+
+def spelled_spans(
+    spelling: Spelling, spans: Spans, fold: Int[Tensor, "nodes"]
+) -> Float[Tensor, "rows nodes"]:
+    """Chunks run side by side, and a plugin may keep for the next what it builds for one."""
+    with _ONE_AT_A_TIME:
+        return spelling.span_log_prob(spans, fold)

@@ -26,7 +26,7 @@ class Dashboard:
         self._corpus = corpus
         self._events = Events(folder)
         self._events.forget_from(first_sweep)
-        self._scores = Throttle(share=0.03, min_seconds=0.1, among=_OPEN)
+        self._scores = Throttle(share=0.02, min_seconds=0.1, among=_OPEN)
         self._text = Throttle(share=0.01, min_seconds=3.0, start_due=False, among=_OPEN)
         self._figures = Throttle(share=0.03, min_seconds=15.0, start_due=False, among=_OPEN)
         _OPEN.add(self)

@@ -15,7 +15,8 @@ from jointseg.model.restaurants.restaurant import SeatingRule
 from jointseg.model.restaurants.seating import Carry, Redraw, Seating, record_seating
 from jointseg.model.segmentation import Segmentation
 from jointseg.sampler.known import KnownBoundaries
-from jointseg.sampler.resampling import Resampler, Workspace
+from jointseg.sampler.resampling import Resampler
+from jointseg.sampler.workspace import Workspace
 
 
 class Chains:

@@ -17,7 +17,8 @@ from jointseg.model.pieces import Pieces
 from jointseg.model.segmentation import Segmentation
 from jointseg.sampler import cutting
 from jointseg.sampler.analysing import Votes
-from jointseg.sampler.resampling import Resampler, Workspace
+from jointseg.sampler.resampling import Resampler
+from jointseg.sampler.workspace import Workspace
 
 _SAMPLES = 10
 _LONGEST_UNCUT = 512  # no counts need be left to learn from, so only time and precision matter

@@ -7,10 +7,11 @@ import re
 import torch
 
 from jointseg.errors import JointsegError
-from jointseg.sampler.resampling import Workspace
+from jointseg.sampler.workspace import Workspace
 from jointseg.settings import Settings
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_MOST_LANES = 2  # they take turns in Python
 
 
 def choose_device(name: str) -> torch.device:
@@ -27,11 +28,12 @@ def choose_device(name: str) -> torch.device:
 
 def workspace_for(settings: Settings, device: torch.device) -> Workspace:
     """A GPU wants few, large chunks. A CPU gains nothing from chunks that outgrow its caches."""
+    lanes = 1 if device.type == "cuda" else min(torch.get_num_threads(), _MOST_LANES)
     if settings.sampler.memory_mb != "auto":
-        return Workspace(settings.sampler.memory_mb)
+        return Workspace(settings.sampler.memory_mb, lanes)
     if device.type == "cuda":
         return Workspace(torch.cuda.get_device_properties(device).total_memory // 4 >> 20)
-    return Workspace()
+    return Workspace(lanes=lanes)
 
 
 def keep_freed_memory() -> None:

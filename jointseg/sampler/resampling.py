@@ -1,8 +1,8 @@
 """Resampling pieces: phone lattice, word lattice, forward pass, backward sample."""
 
 import itertools
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import torch
 from jaxtyping import Bool, Float, Int
@@ -11,7 +11,6 @@ from torch import Tensor
 from jointseg.kernels.graph import Forward
 from jointseg.kernels.keys import nth_uniform, pair_key, scramble
 from jointseg.kernels.ragged import (
-    blocks,
     exp,
     indices_of,
     sample_segments,
@@ -23,29 +22,14 @@ from jointseg.model.counts import Predictor
 from jointseg.model.lattice import Cues, Nodes, PhoneLattice
 from jointseg.model.lattices.batch import Batch
 from jointseg.model.lattices.spans import Spans
-from jointseg.model.lattices.word_graph import PathWriter, WordGraph
+from jointseg.model.lattices.word_graph import PathWriter
 from jointseg.model.pieces import Pieces
 from jointseg.model.segmentation import Segmentation
+from jointseg.sampler.workspace import Workspace
 
 _BYTES_PER_SPAN = 40
 _BYTES_PER_ARC = 600
 _MOST_BRANCHING = 32
-
-
-@dataclass(eq=False)
-class Workspace:
-    """What lasts from one resampling to the next."""
-
-    memory_mb: int = 192  # halved whenever the device runs out
-
-    def fitted[T](self, work: Callable[[], T]) -> T:
-        while True:
-            try:
-                return work()
-            except torch.OutOfMemoryError:
-                if self.memory_mb == 1:
-                    raise
-                self.memory_mb //= 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +51,7 @@ class Resampler:
     longest_by_chain: Int[Tensor, "chains"] | None = None
 
     def log_totals(self) -> Float[Tensor, "pieces"]:
-        return self.workspace.fitted(
-            lambda: torch.cat([forward.log_total for *_, forward in self._forward()])
-        )
+        return self.workspace.fitted(lambda: self._drawn_into([]))
 
     def sample(self, present: Segmentation) -> tuple[Segmentation, Float[Tensor, "pieces"]]:
         """`present` with the pieces replaced, and the log of each piece's total weight."""
@@ -81,27 +63,35 @@ class Resampler:
         self, present: Segmentation, count: int
     ) -> tuple[list[Segmentation], Float[Tensor, "pieces"]]:
         """Several draws from one forward pass, and so along the same guides."""
-        return self.workspace.fitted(lambda: self._samples(present, count))
 
-    def _samples(
-        self, present: Segmentation, count: int
-    ) -> tuple[list[Segmentation], Float[Tensor, "pieces"]]:
-        samples, totals = [self._cleared(present) for _ in range(count)], []
-        for spans, word_graph, forward in self._forward():
-            batch, draws = spans.batch, itertools.count(1)
-            seeds = batch.owner if spans.seeds is None else spans.seeds  # `best` reads only a shape
-            after_start = slice(len(batch.pieces), None)
-            for sample in samples:
-                uniforms = [
-                    self._uniform(seeds if nodes is None else take(seeds, nodes), next(draws))
-                    for nodes in word_graph.state_nodes
-                ]
-                word_graph.transcribe(forward.sample(uniforms), paths := PathWriter(spans))
-                node = batch.corpus_node[after_start]
-                sample.symbol.scatter_(0, node, paths.symbol[after_start])
-                sample.mark.scatter_(0, node, paths.mark[after_start])
-            totals.append(forward.log_total)
-        return samples, torch.cat(totals)
+        def drawn() -> tuple[list[Segmentation], Float[Tensor, "pieces"]]:
+            samples = [self._cleared(present) for _ in range(count)]
+            return samples, self._drawn_into(samples)
+
+        return self.workspace.fitted(drawn)
+
+    def _drawn_into(self, samples: list[Segmentation]) -> Float[Tensor, "pieces"]:
+        """Returns the log totals."""
+        work = partial(self._draw_chunk, samples)
+        return torch.cat(self.workspace.in_chunks(work, self._bytes_needed()))
+
+    def _draw_chunk(self, samples: list[Segmentation], chunk: slice) -> Float[Tensor, "pieces"]:
+        spans = self._layout(chunk)
+        word_graph = self.predictor.word_graph(spans, self.inverse_temperature)
+        forward = Forward(word_graph.graph, self.best)
+        batch, draws = spans.batch, itertools.count(1)
+        seeds = batch.owner if spans.seeds is None else spans.seeds  # `best` reads only a shape
+        after_start = slice(len(batch.pieces), None)
+        for sample in samples:
+            uniforms = [
+                self._uniform(seeds if nodes is None else take(seeds, nodes), next(draws))
+                for nodes in word_graph.state_nodes
+            ]
+            word_graph.transcribe(forward.sample(uniforms), paths := PathWriter(spans))
+            node = batch.corpus_node[after_start]
+            sample.symbol.scatter_(0, node, paths.symbol[after_start])
+            sample.mark.scatter_(0, node, paths.mark[after_start])
+        return forward.log_total
 
     def _cleared(self, present: Segmentation) -> Segmentation:
         """A copy to write into. Nodes that no batch will overwrite leave the pieces' paths."""
@@ -111,30 +101,19 @@ class Resampler:
         symbol = present.symbol.where(elsewhere, -1)
         return Segmentation(self.nodes, symbol, present.mark * elsewhere)
 
-    def _forward(self) -> Iterator[tuple[Spans, WordGraph, Forward]]:
-        for spans in self._layouts():
-            word_graph = self.predictor.word_graph(spans, self.inverse_temperature)
-            yield spans, word_graph, Forward(word_graph.graph, self.best)
+    def _layout(self, chunk: slice) -> Spans:
+        batch = Batch(self.nodes, self.lattice, self.pieces.select(chunk), chunk.start)
+        seeds = self._seeds(batch)
+        guides, seeds_left = self._guides(batch, seeds), None if self.best else seeds
+        return Spans(batch, guides, self.longest_word, seeds_left, self.cues, self.longest_by_chain)
 
-    def _layouts(self) -> Iterator[Spans]:
-        for chunk in self._chunks():
-            pieces = self.pieces.select(chunk)
-            batch = Batch(self.nodes, self.lattice, pieces, chunk.start)
-            seeds = self._seeds(batch)
-            guides = self._guides(batch, seeds)
-            seeds_left = None if self.best else seeds
-            yield Spans(
-                batch, guides, self.longest_word, seeds_left, self.cues, self.longest_by_chain
-            )
-
-    def _chunks(self) -> list[slice]:
+    def _bytes_needed(self) -> Int[Tensor, "pieces"]:
         first, last = self.pieces.first_node, self.pieces.last_node
         arcs = take(self.lattice.first_arc, last + 1) - take(self.lattice.first_arc, first + 1)
         spans = torch.minimum(last - first, arcs) * min(self.longest_word, self.nodes.longest)
         if self.lattice.repeats_strings:  # a word then fits between many pairs of nodes
             arcs = arcs * (arcs // (2 * (last - first))).square().clamp(1, _MOST_BRANCHING)
-        needed = spans * _BYTES_PER_SPAN + arcs * _BYTES_PER_ARC
-        return blocks(needed, self.workspace.memory_mb << 20)
+        return spans * _BYTES_PER_SPAN + arcs * _BYTES_PER_ARC
 
     def _seeds(self, batch: Batch) -> Int[Tensor, "nodes"]:
         return scramble(pair_key(batch.owner, batch.corpus_node).add_(self.seed))

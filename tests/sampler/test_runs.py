@@ -1,6 +1,8 @@
 """What must hold of any run, whatever its emission and language model."""
 
+import threading
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
 
@@ -23,6 +25,7 @@ from harness import (
 )
 
 from jointseg.sampler import cutting, resampling
+from jointseg.sampler.workspace import Workspace
 
 pytestmark = pytest.mark.usefixtures("few_restarts")
 EMISSIONS = ["phones", "gaussian", "lattice"]
@@ -114,6 +117,34 @@ def test_the_memory_budget_changes_no_draw(emission, lm):
     assert_same_state(
         *(finished(sampler_for(corpus, lm, sweeps=3, batches=1, memory_mb=mb)) for mb in (1, 512))
     )
+
+
+@every_emission
+@pytest.mark.parametrize("lm", ["npy", "layered"])
+def test_chunks_side_by_side_change_no_draw(emission, lm, monkeypatch):
+    corpus, threads, forward = toy(emission, 250), set(), resampling.Forward
+    one, two = (sampler_for(corpus, lm, sweeps=3, batches=1, memory_mb=4) for _ in range(2))
+    one.chains.workspace.lanes, two.chains.workspace.lanes = 1, 2
+    finished(one)
+
+    def watched(*arguments):
+        threads.add(threading.current_thread().name)
+        return forward(*arguments)
+
+    monkeypatch.setattr(resampling, "Forward", watched)
+    assert_same_state(finished(two), one)
+    assert len(threads - {"MainThread"}) > 1
+
+
+def test_chunks_side_by_side_leave_torch_its_threads():
+    before, needed = torch.get_num_threads(), torch.full((8,), 1 << 20)
+    torch.set_num_threads(4)
+    try:
+        assert set(Workspace(2, 2).in_chunks(lambda _: torch.get_num_threads(), needed)) == {2}
+        with ThreadPoolExecutor(1) as later:
+            assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 4
+    finally:
+        torch.set_num_threads(before)
 
 
 @every_emission

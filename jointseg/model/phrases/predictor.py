@@ -33,6 +33,7 @@ from jointseg.model.pieces import Pieces
 from jointseg.model.restaurants.held_out import NO_FOLD, HeldOut, fold_of
 from jointseg.model.restaurants.restaurant import log_predictive
 from jointseg.model.segmentation import PHRASE_END, Tokens
+from jointseg.model.spelling import spelled_spans
 
 Departures = tuple[Int[Tensor, "items"], Int[Tensor, "items"], Float[Tensor, "items"]]
 
@@ -127,7 +128,7 @@ class PhraseGraph:
     def build(self) -> WordGraph:
         counts, batch, spans = self._counts, self._batch, self._spans
         fold = fold_of(batch.owner, self._views.holds_out)
-        weight = spans.weighted(self._views.spelling.span_log_prob(spans, fold), self._beta)
+        weight = spans.weighted(spelled_spans(self._views.spelling, spans, fold), self._beta)
         matches = self._views.lexicon.match(spans).by_end()
         layers = [self._word_ends(role, matches, weight) for role in counts.roles]
 

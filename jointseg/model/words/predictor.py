@@ -28,6 +28,7 @@ from jointseg.model.pieces import Pieces
 from jointseg.model.restaurants.held_out import NO_FOLD, HeldOut, fold_of
 from jointseg.model.restaurants.restaurant import log_predictive
 from jointseg.model.segmentation import Tokens
+from jointseg.model.spelling import spelled_spans
 from jointseg.model.words.graphs import WordArcs, bigram_graph, unigram_graph
 from jointseg.model.words.slicing import WordSlice
 
@@ -92,7 +93,7 @@ class WordPredictor(Predictor):
         log_new = take(log_new, batch.piece)
         if closed is not None:
             log_new.masked_fill_(closed, -torch.inf)
-        spelled = self._spelling.span_log_prob(spans, fold_of(batch.owner, self._holds_out))
+        spelled = spelled_spans(self._spelling, spans, fold_of(batch.owner, self._holds_out))
         weight = spans.weighted(spelled.add_(log_new), inverse_temperature)
         matches = self._lexicon.match(spans, closed)
         self._switch_off_known(spans, weight, matches)
