@@ -68,7 +68,10 @@ def item_log_prob(
         log_prob = TransitionalProbabilities(result.corpus).log_products(stimuli)
         # An item of one phone has no transition to show that it was never heard.
         is_heard = np.isin(stimuli.symbols, result.corpus.symbols)
-        return np.where(is_heard[stimuli.phones[stimuli.offsets[:-1]]], log_prob, -np.inf)
+        starts = stimuli.offsets[:-1]
+        first = stimuli.phones.take(starts)
+        opens_heard = is_heard.take(first)
+        return np.where(opens_heard, log_prob, -np.inf)
     heard_as = _commonest_categories(result.corpus, result.analysis)
     return (model or result.model).stretch_log_prob(stimuli, heard_as)
 

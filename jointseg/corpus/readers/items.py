@@ -136,8 +136,9 @@ def _check(stimuli: Corpus, symbols: Collection[str], place: Callable[[int], str
     if is_unknown.all():
         raise JointsegError(f"{problem} Write the items as the corpus writes its phones.")
     # Taken for one new phone, `pabixu` would be shorter than its rival, and could well beat it.
-    longest = max(map(len, symbols))
-    for line, phone in enumerate(stimuli.phones[stimuli.offsets[:-1]]):
+    longest, starts = max(map(len, symbols)), stimuli.offsets[:-1]
+    first = stimuli.phones.take(starts)
+    for line, phone in enumerate(first.tolist()):
         if lengths[line] == 1 and len(run := stimuli.symbols[phone]) > longest:
             raise JointsegError(
                 f"{place(line)}: '{run}' is not one of the corpus's symbols, nor made of them in "
