@@ -31,7 +31,7 @@ class Workspace:
     def in_chunks[T](self, work: Callable[[slice], T], needed: Int[Tensor, "items"]) -> list[T]:
         """`needed` has each item's bytes. Small work stays whole, or it would wait for Python."""
         budget = self.memory_mb << 20
-        if self.lanes == 1 or (total := int(needed.sum())) <= budget // self.lanes:
+        if self.lanes == 1 or (total := int(needed.sum())) <= budget:
             return [*map(work, blocks(needed, budget))]
         chunks = blocks(needed, total // (self.lanes * (total // budget + 1)) + 1)
         threads, mode = torch.get_num_threads(), torch.is_inference_mode_enabled()

@@ -123,7 +123,7 @@ def test_the_memory_budget_changes_no_draw(emission, lm):
 @pytest.mark.parametrize("lm", ["npy", "layered"])
 def test_chunks_side_by_side_change_no_draw(emission, lm, monkeypatch):
     corpus, threads, forward = toy(emission, 250), set(), resampling.Forward
-    one, two = (sampler_for(corpus, lm, sweeps=3, batches=1, memory_mb=4) for _ in range(2))
+    one, two = (sampler_for(corpus, lm, sweeps=3, batches=1, memory_mb=1) for _ in range(2))
     one.chains.workspace.lanes, two.chains.workspace.lanes = 1, 2
     finished(one)
 
