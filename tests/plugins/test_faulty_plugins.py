@@ -398,7 +398,7 @@ def run(suite, check, plugin, name, monkeypatch):
 
 
 @pytest.mark.parametrize(("suite", "check", "says", "plugin", "name"), CASES)
-def test_a_wrong_plugin_is_caught(suite, check, says, plugin, name, monkeypatch):
+def test_a_wrong_plugin_is_caught(suite, check, says, plugin, name, monkeypatch, few_restarts):
     with pytest.raises(RuntimeError if says == "meta" else AssertionError, match=says):
         run(suite, check, plugin, name, monkeypatch)
 
